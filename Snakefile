@@ -1,0 +1,28 @@
+"""firstrung: TRGB calibration and parallax de-noising. See config/README.md."""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.snakefile).parent
+LOCAL_CONFIG = Path("config/config.yaml")
+
+
+configfile: str(LOCAL_CONFIG if LOCAL_CONFIG.exists() else ROOT / LOCAL_CONFIG)
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/archives.smk"
+include: "workflow/rules/sample.smk"
+include: "workflow/rules/galaxies.smk"
+include: "workflow/rules/tip.smk"
+include: "workflow/rules/denoise.smk"
+include: "workflow/rules/summary.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TARGETS,

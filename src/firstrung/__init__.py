@@ -1,0 +1,1 @@
+"""TRGB calibration and parallax de-noising: the first rung of the distance ladder."""

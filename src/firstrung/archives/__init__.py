@@ -1,0 +1,1 @@
+"""Clients for the Gaia archive, CDS, VizieR and IRSA, and checksummed downloads."""

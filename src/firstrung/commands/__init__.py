@@ -1,0 +1,1 @@
+"""One module a command. Each keeps its heavy imports inside the command."""

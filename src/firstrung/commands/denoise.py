@@ -1,0 +1,5 @@
+"""`firstrung denoise`."""
+
+import click
+
+denoise = click.Command("denoise")

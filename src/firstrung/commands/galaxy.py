@@ -1,0 +1,5 @@
+"""`firstrung galaxy`."""
+
+import click
+
+galaxy = click.Command("galaxy")

@@ -1,0 +1,5 @@
+"""`firstrung tip`."""
+
+import click
+
+tip = click.Command("tip")

@@ -1,0 +1,7 @@
+"""Settings: parallax de-noising."""
+
+from firstrung.config.section import Section
+
+
+class Denoise(Section):
+    pass

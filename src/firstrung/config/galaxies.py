@@ -1,0 +1,7 @@
+"""Settings: the reference galaxies."""
+
+from firstrung.config.section import Section
+
+
+class Galaxies(Section):
+    pass

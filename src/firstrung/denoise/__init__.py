@@ -1,0 +1,1 @@
+"""Parallax de-noising with an Extreme Deconvolution prior."""

@@ -1,0 +1,1 @@
+"""One style, and one function a figure."""

@@ -1,0 +1,68 @@
+"""Writing files whole or not at all, and versioned JSON documents."""
+
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from firstrung.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path, with the same suffix, that becomes `path` on success."""
+    path = Path(path)
+    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def to_json(document: Any) -> str:
+    """Strict JSON: arrays become lists, and NaN and infinity become null."""
+    return json.dumps(_plain(document), indent=2, allow_nan=False)
+
+
+def write_json(document: Any, path: PathLike) -> None:
+    write_text(to_json(document) + "\n", path)
+
+
+def read_json(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    """Read a document whose `format` is `kind`, of `format_version` up to `version`."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != kind:
+        raise InputError(f"{path}: is not a {kind} file")
+    if document.get("format_version") not in range(1, version + 1):
+        raise InputError(
+            f"{path}: has format version {document.get('format_version')}, and this "
+            f"firstrung reads up to {version}; upgrade firstrung"
+        )
+    return document
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -1,0 +1,1 @@
+"""From raw catalogues to a sample: zero point, photometry, extinction and cuts."""

@@ -1,0 +1,29 @@
+"""Results set beside their published or true values."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+
+import pandas as pd
+
+from firstrung.files import PathLike, write_text
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One line of the summary. `source` names the reference: a paper, or "truth"."""
+
+    topic: str
+    quantity: str
+    value: float | None
+    error: float | None = None
+    reference: float | None = None
+    reference_error: float | None = None
+    source: str = ""
+    simulated: bool = False
+    note: str = ""
+
+
+def write_comparisons(rows: Iterable[Comparison], path: PathLike) -> None:
+    columns = [field.name for field in fields(Comparison)]
+    table = pd.DataFrame([asdict(row) for row in rows], columns=columns)
+    write_text(table.to_csv(index=False, float_format="%.6g"), path)

@@ -1,0 +1,1 @@
+"""The tip of the red giant branch: models, likelihoods, fits and error budget."""
