@@ -1,0 +1,65 @@
+"""Settings: the remote services. A change here repeats the download concerned."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from firstrung.config.section import Section
+
+Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+
+# These go into ADQL, where they must stay names.
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+TableName = Annotated[
+    str, Field(pattern=r'^([A-Za-z]\w*(\.[A-Za-z]\w*)?|"[\w/+.-]+")$')
+]
+
+
+class Service(Section):
+    url: Url
+    """The endpoint."""
+    timeout: PositiveFloat = 300
+    """Seconds of silence after which a request is given up."""
+    attempts: PositiveInt = 4
+    """How often a request is made before the job fails."""
+    pause: float = Field(5, ge=0)
+    """Seconds before the second attempt; doubled before each further one."""
+
+
+class Tap(Service):
+    url: Url = "https://gea.esac.esa.int/tap-server/tap"
+    """The TAP endpoint: ESA's Gaia archive, or a mirror with the same names."""
+    piece_rows: PositiveInt = 100_000
+    """The most rows in one query. Must be less than the service's row limit."""
+    job_timeout: PositiveFloat = 14_400
+    """Seconds for which one query may queue and run."""
+
+
+class Xmatch(Service):
+    url: Url = "https://cdsxmatch.cds.unistra.fr/xmatch/api/v1/sync"
+    """The CDS XMatch endpoint."""
+    catalogue: str = "vizier:II/336/apass9"
+    """The catalogue to match with."""
+    piece_rows: int = Field(50_000, gt=0, le=1_000_000)
+    """Stars in one upload."""
+
+
+class Irsa(Service):
+    url: Url = "https://irsa.ipac.caltech.edu/cgi-bin/DUST/nph-dust"
+    """The endpoint of IRSA's dust service."""
+    max_parallax: PositiveFloat = 1.0
+    """Each star costs a request, so none with a larger parallax (mas) is asked for."""
+
+
+class Vizier(Service):
+    url: Url = "https://vizier.cds.unistra.fr/viz-bin/votable"
+    """VizieR's VOTable endpoint."""
+    table: str = "J/ApJ/939/96/table1"
+    """Table 1 of Li et al. 2022."""
+    rows: PositiveInt = 4034
+    """How many rows the table must have."""
+
+
+class Dataverse(Service):
+    url: Url = "https://dataverse.harvard.edu"
+    """The Dataverse that hosts the dust maps."""
