@@ -19,11 +19,12 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"arcp", "contract", "nsz", "reassoc"},
     "nogil": True,
 }
+INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a helper that kernels call, and that becomes part of their loops."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**INLINE_OPTIONS)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -14,12 +14,16 @@ from firstrung.config.settings import load_runs
 from firstrung.errors import InputError
 from firstrung.sources import PACKAGE, digest
 
-try:
-    RUNS = load_runs(config)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
+
+def checked_runs():
+    try:
+        return load_runs(config)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
 
 # A run is the baseline or a scenario, named by its folder under results/.
+RUNS = checked_runs()
 BASELINE = next(iter(RUNS))
 SETTINGS = RUNS[BASELINE]
 RESULTS = f"results/{BASELINE}"

@@ -1,0 +1,80 @@
+"""What every benchmark is made from."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One line of the table. `ratio` is against `against`, timed in the same run."""
+
+    feature: str
+    case: str
+    seconds: float
+    ratio: float | None = None
+    against: str = ""
+    target: str = ""
+    met: bool | None = None
+    peak_mb: float | None = None
+
+
+def best_of(function: Callable[[], object], repeats: int = 5) -> float:
+    """The shortest wall time of several calls, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def time_command(command: Sequence[object], **options: object) -> tuple[float, float]:
+    """Wall time in seconds, and peak memory in MB of the largest process."""
+    start = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([str(word) for word in command], **quiet | options)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, process.args)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Run the library's kernels on `count` threads."""
+    before = dict(os.environ)
+    os.environ["NUMBA_NUM_THREADS"] = str(count)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def markdown(timings: Sequence[Timing]) -> str:
+    lines = [
+        "| Feature | Case | Time | Peak MB | Ratio | Target |",
+        "|---|---|--:|--:|---|---|",
+    ]
+    for timing in timings:
+        memory = f"{timing.peak_mb:,.0f}" if timing.peak_mb else ""
+        ratio = f"{_figure(timing.ratio)} × {timing.against}" if timing.ratio else ""
+        verdict = {True: ": met", False: ": **missed**", None: ""}[timing.met]
+        cells = [timing.feature, timing.case, _duration(timing.seconds), memory, ratio]
+        lines.append(f"| {' | '.join(cells)} | {timing.target}{verdict} |")
+    return "\n".join(lines)
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{_figure(seconds / size)} {unit}"
+    return f"{_figure(seconds / 1e-9)} ns"

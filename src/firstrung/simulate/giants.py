@@ -1,0 +1,160 @@
+"""Field giants with known truth, drawn forward: luminosity, distance, noise, selection.
+
+Nothing here integrates, so these stars are an independent test of the likelihood.
+`truth` holds tip, alpha, beta, gamma and the density law's parameters, and may hold a
+parallax_offset (observed = 1/D + offset, in mas).
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from firstrung.errors import InputError
+from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.simulate.luminosity import draw_magnitudes
+from firstrung.tip.density import law_from
+
+TRUTH = {"tip": -4.0, "alpha": 0.3, "beta": 0.8, "gamma": 0.3, "scale_height": 2.3}
+SELECTION = Selection((8.6, 11.7))
+SIN_B_MIN = float(np.sin(np.radians(36)))
+
+_SIGMAS = 5.5  # Stars that need more noise than this to be selected are not drawn.
+_BATCH = 1 << 16
+_MOST_DRAWS = 3e7  # For one star.
+
+# From drawn stars (absolute_mag, distance, mag, parallax) to those that pass.
+Cut = Callable[[dict[str, NDArray], np.random.Generator], NDArray[np.bool_]]
+
+
+def draw_population(
+    count: int,
+    truth: Mapping[str, float],
+    *,
+    mag_range: tuple[float, float],
+    abs_range: tuple[float, float],
+    sin_b_min: float = SIN_B_MIN,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """An exponential disc's giants whose true apparent magnitudes lie in `mag_range`.
+
+    Returns absolute_mag, distance (kpc) and sin_b (absolute). The likelihood takes
+    absolute magnitudes as unbounded, so `abs_range` should be far wider than any cut.
+    """
+    batches, found = [], 0
+    while found < count or not batches:
+        # A sight line holds stars in proportion to 1 / sin³ b.
+        sin_b = rng.uniform(1, sin_b_min**-2, _BATCH) ** -0.5
+        distance = law_from("exponential", truth).draw(sin_b, rng)
+        absolute = draw_magnitudes(_BATCH, truth, *abs_range, rng)
+        mag = absolute + 5 * np.log10(distance) + 10
+        seen = (mag_range[0] <= mag) & (mag <= mag_range[1])
+        batches.append(np.column_stack([absolute, distance, sin_b])[seen])
+        found += seen.sum()
+    columns = ["absolute_mag", "distance", "sin_b"]
+    return pd.DataFrame(np.concatenate(batches)[:count], columns=columns)
+
+
+def simulate_giants(
+    count: int = 4034,
+    truth: Mapping[str, float] = TRUTH,
+    *,
+    mag_error: float = 0.084,
+    parallax_error: float = 0.019,
+    selection: Selection = SELECTION,
+    density: str = "exponential",
+    seed: int | np.random.Generator = 0,
+) -> pd.DataFrame:
+    """A selected sample at |b| > 36°, whose errors scatter about the given medians."""
+    rng = np.random.default_rng(seed)
+    design = pd.DataFrame(
+        {
+            "mag_error": mag_error * rng.lognormal(0, 0.3, count),
+            "parallax_error": parallax_error * rng.lognormal(0, 0.3, count),
+            "sin_b": rng.uniform(1, SIN_B_MIN**-2, count) ** -0.5,
+        }
+    )
+    return redraw_giants(design, truth, selection=selection, density=density, seed=rng)
+
+
+def redraw_giants(
+    design: pd.DataFrame,
+    truth: Mapping[str, float],
+    *,
+    selection: Selection,
+    density: str = "exponential",
+    cut: Cut | None = None,
+    seed: int | np.random.Generator = 0,
+) -> pd.DataFrame:
+    """For each row's mag_error, parallax_error and sin_b, one star that is selected.
+
+    Stars are drawn until one passes the selection, and the further `cut` if given.
+    """
+    rng = np.random.default_rng(seed)
+    kept = design[["mag_error", "parallax_error", "sin_b"]].reset_index(drop=True)
+    given = kept.to_numpy()
+    names = ("absolute_mag", "distance", "mag", "parallax")
+    drawn = np.full((len(names), len(kept)), np.nan)
+    waiting, draws = np.arange(len(kept)), np.zeros(len(kept))
+    while len(waiting):
+        rows = waiting[: _BATCH // 8]
+        # A row that has often failed gets more tries, and a few rows fill no batch.
+        tries = int(min(max(8, draws[rows[0]] / 2), _BATCH // len(rows)))
+        owner, stars = _draw_selected(
+            given[rows], tries, truth, selection, density, rng
+        )
+        passed = cut(stars, rng) if cut else np.ones(len(owner), dtype=bool)
+        done, first = np.unique(owner[passed], return_index=True)
+        drawn[:, rows[done]] = [stars[name][passed][first] for name in names]
+        draws[rows] += tries
+        if draws[rows[0]] > _MOST_DRAWS:
+            raise InputError(
+                f"cannot simulate this model: no star in {_MOST_DRAWS:.0e} is selected"
+            )
+        waiting = waiting[np.isnan(drawn[0, waiting])]
+
+    table = kept.assign(**dict(zip(names, drawn, strict=True)))
+    table.insert(0, "source_id", np.arange(1, len(table) + 1))
+    table.attrs = {
+        "selection": asdict(selection),
+        "simulated": True,
+        "truth": {**truth},
+    }
+    return table
+
+
+def _draw_selected(
+    design: NDArray,
+    tries: int,
+    truth: Mapping[str, float],
+    selection: Selection,
+    density: str,
+    rng: np.random.Generator,
+) -> tuple[NDArray[np.intp], dict[str, NDArray]]:
+    """Draw `tries` stars a row. Returns the selected ones' rows, and those stars."""
+    mag_error, parallax_error, sin_b = design.T
+    law, offset = law_from(density, truth), truth.get("parallax_offset", 0.0)
+    bright, faint = selection.mag_range
+    nearest = nominal_parallax(faint, selection.abs_range[1])
+    nearest = nearest + _SIGMAS * parallax_error + abs(offset)
+    faintest = faint + _SIGMAS * mag_error + 5 * np.log10(nearest) - 10
+    brightest = bright - _SIGMAS * mag_error - 5 * np.log10(30 * law.reach(0.1)) - 10
+
+    shape = (tries, len(design))
+    absolute = draw_magnitudes(shape, truth, brightest, faintest, rng)
+    distance = law.draw(np.broadcast_to(sin_b, shape), rng)
+    mag = absolute + 5 * np.log10(distance) + 10 + mag_error * rng.normal(size=shape)
+    seen = np.flatnonzero((bright <= mag) & (mag <= faint))
+    owner = seen % len(design)
+    absolute, distance, mag = (x.ravel()[seen] for x in (absolute, distance, mag))
+    parallax = rng.normal(1 / distance + offset, parallax_error[owner])
+    stars = {
+        "absolute_mag": absolute,
+        "distance": distance,
+        "mag": mag,
+        "parallax": parallax,
+    }
+    selected = selection.contains(mag, parallax)
+    return owner[selected], {name: column[selected] for name, column in stars.items()}
