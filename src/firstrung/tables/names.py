@@ -1,0 +1,122 @@
+"""What catalogues call each quantity. To teach the reader a new one, add it here.
+
+Names are compared by their `key`, so letter case, underscores and TeX do not matter.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+# In order of preference.
+ALIASES = {
+    "source_id": "source_id source tgas_source_id gaia_source_id HIP id",
+    "ra": "ra RA_ICRS RAdeg _RAJ2000 RAJ2000 _RA right_ascension",
+    "dec": "dec DE_ICRS DEdeg dec_deg _DEJ2000 DEJ2000 DECJ2000 _DE declination",
+    "parallax": "parallax plx varpi",
+    "pmra": "pmra pmra_cosdec",
+    "pmdec": "pmdec pmDE",
+    "mag": "mag magnitude",
+    "colour": "colour color",
+    "sin_b": "sin_b abs_sin_b",
+    "latitude": "GLAT _GLAT galactic_latitude",
+    "extinction": "extinction A_I",
+    "ruwe": "ruwe",
+}
+
+UNITS = {
+    **dict.fromkeys(["ra", "dec", "latitude"], "deg"),
+    "parallax": "mas",
+    **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
+    **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
+}
+
+# Each band is also known as, say, I, Imag, I_mag and mag_I.
+BANDS = {
+    "F814W": "inst_vega_mag2 inst_vega_I MAG2_ACS F814W_VEGA",
+    "F606W": "MAG1_ACS F606W_VEGA",
+    "F555W": "F555W_VEGA",
+    # EDD's files do not say which of the two filters it is.
+    "F606W/F555W": "inst_vega_mag1 inst_vega_V",
+    "I": "i_jkc_mag Icmag",
+    "V": "v_jkc_mag",
+    "B": "b_jkc_mag",
+    "G": "phot_g_mean_mag",
+    "BP": "phot_bp_mean_mag",
+    "RP": "phot_rp_mean_mag",
+    "Hp": "",
+    "J": "j_m",
+    "H": "h_m",
+    "Ks": "ks_m k_m K Kmag K_mag mag_K",
+}
+
+# How the error of a column x is named; then the names that follow no pattern.
+_ERROR_PATTERNS = (
+    "{}_error {}_err e_{} sigma_{} err_{} error_{} {}_sigma {}_unc {}sigcom"
+)
+_ERRORS = {
+    "inst_vega_mag1": "mag1_err",
+    "inst_vega_mag2": "mag2_err",
+    "mag_mag1": "mag1_err",
+    "mag_mag2": "mag2_err",
+    "inst_vega_V": "Verr",
+    "inst_vega_I": "Ierr",
+    "MAG1_ACS": "MAG1_ERR",
+    "MAG2_ACS": "MAG2_ERR",
+    "MAG1_JC": "MAG1_ERR",
+    "MAG2_JC": "MAG2_ERR",
+    "F814W_VEGA": "F814W_ERR",
+    "F606W_VEGA": "F606W_ERR",
+    "F555W_VEGA": "F555W_ERR",
+}
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The band of `mag`, and the two whose difference is `colour`."""
+
+    mag: str
+    blue: str
+    red: str
+
+    @property
+    def colour(self) -> str:
+        return f"{self.blue}-{self.red}"
+
+
+# What each method can work in, in order of preference.
+TIP_BANDS = (
+    Bands("F814W", "F606W", "F814W"),
+    Bands("F814W", "F555W", "F814W"),
+    Bands("F814W", "F606W/F555W", "F814W"),
+    Bands("I", "V", "I"),
+)
+DENOISING_BANDS = (
+    Bands("G", "BP", "RP"),
+    Bands("Hp", "B", "V"),
+    Bands("J", "J", "Ks"),
+    Bands("V", "B", "V"),
+    Bands("I", "V", "I"),
+)
+
+
+@cache
+def key(name: str) -> str:
+    """A name without its case and punctuation. VizieR's leading _ is kept."""
+    name = name.strip().lower().replace("color", "colour")
+    return "_" * name.startswith("_") + re.sub(r"[\s_\-$\\{}()]", "", name)
+
+
+def band_names(band: str) -> list[str]:
+    # A bare b is the Galactic latitude.
+    bare = [] if band == "B" else [band]
+    return [*BANDS[band].split(), *bare, f"{band}mag", f"mag_{band}"]
+
+
+def error_names(name: str) -> list[str]:
+    special = [error for value, error in _ERRORS.items() if key(value) == key(name)]
+    return special + [pattern.format(name) for pattern in _ERROR_PATTERNS.split()]
+
+
+def is_identifier(name: str) -> bool:
+    known = map(key, ALIASES["source_id"].split())
+    return key(name) in known or key(name).endswith("sourceid")

@@ -1,0 +1,168 @@
+"""Following a plan: from a table's own columns to standard values."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firstrung.errors import InputError
+from firstrung.tables.cells import convert, first_non_number
+from firstrung.tables.matching import Plan, Recipe
+from firstrung.tables.names import UNITS, error_names, is_identifier, key
+from firstrung.tables.source import to_frame
+from firstrung.tables.units import factor
+
+_MAG_PER_FRACTION = 2.5 / math.log(10)
+# The north Galactic pole in the ICRS (Hipparcos catalogue, volume 1, section 1.5.3).
+_POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
+# Photometry programs write 99.999 for no magnitude, and 9.999 for no error.
+_NO_MAGNITUDE, _NO_ERROR = 90.0, 9.99
+_SEXAGESIMAL = r"^\s*([-+]?)(\d+)[ :](\d+)[ :](\d+\.?\d*)\s*$"
+
+
+def galactic_sine(ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
+    """sin b, with its sign, of ICRS positions in degrees."""
+    ra, dec = np.radians(ra), np.radians(dec)
+    towards = np.cos(dec) * np.cos(ra - _POLE_RA)
+    return np.sin(dec) * math.sin(_POLE_DEC) + towards * math.cos(_POLE_DEC)
+
+
+def follow(
+    plan: Plan, table: pa.Table, units: Mapping[str, str], first_row: int = 0
+) -> pd.DataFrame:
+    """The planned quantities of `table`, which starts at `first_row` of its file."""
+    cells = _Cells(table, units, first_row)
+    values = {
+        name: cells.quantity(name, recipe) for name, recipe in plan.recipes.items()
+    }
+    return pd.DataFrame(values, index=pd.RangeIndex(len(table)), copy=False)
+
+
+@dataclass(frozen=True)
+class _Cells:
+    table: pa.Table
+    units: Mapping[str, str]
+    first_row: int
+
+    def quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
+        if is_identifier(name):
+            return self._identifiers(recipe.column)
+        stem = re.sub(r"(_\d+)?(_error)?$", "", name)
+        if stem not in UNITS and stem not in ("sin_b", "ruwe"):
+            column = self.table[recipe.column]
+            if not pa.types.is_primitive(column.type):
+                column = convert(column.cast(pa.string()), [pa.float64()])
+            if column.type in (pa.string(), pa.bool_()):
+                return column.to_pandas()
+        with np.errstate(all="ignore"):
+            values = self._evaluate(recipe, stem, name.endswith("_error"))
+        return np.abs(values) if name == "sin_b" else values
+
+    def _evaluate(self, recipe: Recipe, quantity: str, error: bool) -> np.ndarray:
+        if recipe.operation == "column":
+            return self._numbers(recipe.column, quantity, error)
+        kinds = {
+            "inverse": [""],
+            "ratio": ["", ""],
+            "sine": ["latitude"],
+            "galactic": ["ra", "dec"],
+        }.get(recipe.operation, [quantity] * 2)
+        parts = [
+            self._evaluate(part, kind, error)
+            for part, kind in zip(recipe.parts, kinds, strict=True)
+        ]
+        match recipe.operation:
+            case "difference":
+                return parts[0] - parts[1]
+            case "quadrature":
+                # Squaring would pass off a band's bad error as a good one.
+                least = np.minimum(*parts)
+                return np.where(least <= 0, least, np.hypot(*parts))
+            case "inverse":
+                return _MAG_PER_FRACTION / parts[0]
+            case "ratio":
+                return _MAG_PER_FRACTION * parts[0] / parts[1]
+            case "sine":
+                return np.sin(np.radians(parts[0]))
+        return galactic_sine(*parts)
+
+    def _numbers(self, name: str, quantity: str, error: bool) -> np.ndarray:
+        standard = UNITS.get(quantity, "")
+        try:
+            scale = factor(self._unit(name), standard)
+        except InputError as fault:
+            raise InputError(f"column {name} {fault}") from None
+        column = self.table[name]
+        if pa.types.is_nested(column.type):
+            raise InputError(f"column {name} holds arrays, not one number a star")
+        if not pa.types.is_floating(column.type) and not pa.types.is_integer(
+            column.type
+        ):
+            column = convert(column.cast(pa.string()), [pa.float64()])
+        if column.type == pa.string():
+            if standard == "deg" and (angles := _sexagesimal(column)) is not None:
+                return angles * (15 if quantity == "ra" else 1)
+            raise self._fault(name, first_non_number(column), "is not a number")
+        values = column.cast(pa.float64(), safe=False).to_numpy() * scale
+        if standard == "mag":
+            values[np.abs(values) >= (_NO_ERROR if error else _NO_MAGNITUDE)] = np.nan
+        return values
+
+    def _unit(self, name: str) -> str:
+        """An error that states no unit has that of its value."""
+        inherited = (
+            unit
+            for value, unit in self.units.items()
+            if key(name) in map(key, error_names(value))
+        )
+        return self.units.get(name) or next(inherited, "")
+
+    def _identifiers(self, name: str) -> pd.Series:
+        column = self.table[name]
+        rounded = (
+            "has lost digits, as identifiers do in a spreadsheet or as floats; export "
+            "the table again with this column as text or 64-bit integers"
+        )
+        if not pa.types.is_primitive(column.type) or column.type == pa.uint64():
+            column = convert(column.cast(pa.string()), [pa.int64()])
+        if column.type == pa.string():
+            exponent = pc.match_substring_regex(column, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
+            if (row := pc.index(exponent, True).as_py()) >= 0:
+                raise self._fault(name, row, rounded)
+            if pc.all(pc.match_substring_regex(column, r"^\d+[.,]0+$")).as_py():
+                column = pc.replace_substring(column, ",", ".").cast(pa.float64())
+        if pa.types.is_floating(column.type):
+            values = column.to_numpy()
+            inexact = np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
+            if inexact.any():
+                raise self._fault(name, int(inexact.argmax()), rounded)
+            whole = np.array_equal(values, np.rint(values), equal_nan=True)
+            column = pa.chunked_array([pa.array(values, from_pandas=True)])
+            column = column.cast(pa.int64() if whole else pa.string())
+        if pa.types.is_integer(column.type):
+            column = column.cast(pa.int64())
+            # A spreadsheet keeps 15 digits, and may write zeros for the rest.
+            head = column[:1000].drop_null().to_numpy()
+            long = head[head >= 10**17]
+            if len(long) >= 5 and not (long % 1000).any():
+                raise self._fault(name, pc.index(column, long[0]).as_py(), rounded)
+        return to_frame(pa.table({name: column}))[name]
+
+    def _fault(self, name: str, row: int, cause: str) -> InputError:
+        cell = str(self.table[name][row].as_py())[:40]
+        return InputError(
+            f"column {name}, row {self.first_row + row + 1}: {cell!r} {cause}"
+        )
+
+
+def _sexagesimal(text: pa.ChunkedArray) -> np.ndarray | None:
+    parts = text.to_pandas().str.extract(_SEXAGESIMAL)
+    if parts[1].isna().sum() > text.null_count:
+        return None
+    size = parts[[1, 2, 3]].astype(float).to_numpy() @ [1, 1 / 60, 1 / 3600]
+    return np.where(parts[0] == "-", -size, size)
