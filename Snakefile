@@ -1,4 +1,4 @@
-"""firstrung: TRGB calibration and parallax de-noising. See config/README.md."""
+# firstrung: TRGB calibration and parallax de-noising. See config/README.md.
 
 from pathlib import Path
 

@@ -17,7 +17,7 @@ def apply(function, values):
 @pytest.mark.parametrize(
     ("name", "exact", "values", "tolerance"),
     [
-        ("exp2", np.exp2, np.linspace(-1000, 1000, 20011), 1e-14),
+        ("exp2", np.exp2, np.linspace(-1000, 1000, 20011), 3e-14),
         ("exp2_single", np.exp2, np.linspace(-120, 120, 20011, dtype="f4"), 3e-7),
         ("exp", np.exp, np.linspace(-700, 700, 20011), 2e-13),
         ("log", np.log, np.geomspace(1e-300, 1e300, 20010), 1e-13),

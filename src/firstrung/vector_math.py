@@ -33,7 +33,7 @@ def _tail_ratio(t: float) -> float:
     return 0.5 * math.erfc(z / math.sqrt(2)) * math.exp(0.5 * z * z) / t
 
 
-_EXP2 = _interpolant(math.exp2, 10, -0.5, 0.5)
+_EXP2 = _interpolant(math.exp2, 9, -0.5, 0.5)
 _EXP2_SINGLE = tuple(map(np.float32, _interpolant(math.exp2, 5, -0.5, 0.5)))
 _LOG = _interpolant(lambda s: 2 * math.atanh(s**0.5) / s**0.5, 6, 0.0, 0.0295)
 _TAIL = _interpolant(_tail_ratio, 13, _TAIL_SCALE / (_TAIL_SCALE + _TAIL_END), 1.0)
@@ -48,12 +48,23 @@ def polynomial(x: Any, coefficients: tuple[Any, ...]) -> Any:
 
 
 @inline
+def _two_chains(x: float, coefficients: tuple[float, ...]) -> float:
+    """A polynomial of odd degree. Its even and odd terms do not wait for each other."""
+    square = x * x
+    odd, even = coefficients[0], coefficients[1]
+    for index in range(2, len(coefficients), 2):
+        odd = odd * square + coefficients[index]
+        even = even * square + coefficients[index + 1]
+    return odd * x + even
+
+
+@inline
 def exp2(x: float) -> float:
-    """2**x within 1e-14 of its value. x is clipped to ±1020, so never 0 or inf."""
+    """2**x within 3e-14 of its value. x is clipped to ±1020, so never 0 or inf."""
     x = min(max(x, -1020.0), 1020.0)
     whole = np.rint(x)
     bits = np.int64((np.int64(np.int32(whole)) + 1023) << 52)
-    return polynomial(x - whole, _EXP2) * bits.view(np.float64)
+    return _two_chains(x - whole, _EXP2) * bits.view(np.float64)
 
 
 @inline
@@ -84,7 +95,7 @@ def log(x: float) -> float:
 def tail_ratio(z: float) -> float:
     """Φ(−z) exp(z²/2) within 1e-9 of its value, for 0 ≤ z ≤ 37; within 1e-3 beyond."""
     t = _TAIL_SCALE / (_TAIL_SCALE + z)
-    return t * polynomial(t, _TAIL)
+    return t * _two_chains(t, _TAIL)
 
 
 @inline

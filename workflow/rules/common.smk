@@ -1,4 +1,4 @@
-"""What every rule is made from. docs/architecture.md shows how to add one."""
+# What every rule is made from. docs/architecture.md shows how to add one.
 
 import json
 import math
@@ -60,7 +60,9 @@ def script(name, *keys, download=False, **derived):
         values = {key.split(".")[-1]: setting(run_of(wildcards), key) for key in keys}
         for key, value in derived.items():
             values[key] = value(wildcards) if callable(value) else value
-        assert len(values) == len(keys) + len(derived), f"{name}: two settings, one name"
+        assert len(values) == len(keys) + len(
+            derived
+        ), f"{name}: two settings, one name"
         return json.dumps(to_jsonable_python(values), sort_keys=True)
 
     def command(wildcards, input, output):

@@ -43,7 +43,8 @@ def draw_population(
     Returns absolute_mag, distance (kpc) and sin_b (absolute). The likelihood takes
     absolute magnitudes as unbounded, so `abs_range` should be far wider than any cut.
     """
-    batches, found = [], 0
+    batches: list[NDArray] = []
+    found = 0
     while found < count or not batches:
         # A sight line holds stars in proportion to 1 / sin³ b.
         sin_b = rng.uniform(1, sin_b_min**-2, _BATCH) ** -0.5

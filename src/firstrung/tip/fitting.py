@@ -28,7 +28,7 @@ def maximise(
         n_stars: For the record.
         tips: Ascending trial tips. Every maximum that they bracket is climbed. Without
             any, the search is local, from the parameters' starts.
-        intervals: The parameters that get a profile interval; by default all free ones.
+        intervals: The parameters that get a profile interval; by default, all.
         drop: The fall in ln L that ends an interval. An interval spans every point
             found within `drop` of the best, so a flat or bumpy profile gives a wide one.
     """
@@ -143,10 +143,11 @@ def _estimates(
             estimates[name] = Estimate(value, 0.0, value, value, fixed=True)
             continue
         index = surface.names.index(name)
-        lower, upper = [
+        interval: list[float | None] = [
             surface.values(np.where(np.arange(len(errors)) == index, end, 0.0))[name]
             for end in ends.get(name, [])
-        ] or [None, None]
+        ]
+        lower, upper = interval or (None, None)
         error = float(errors[index]) if np.isfinite(errors[index]) else None
         at_bound = bool(surface.at_bound(best.position)[index])
         estimates[name] = Estimate(value, error, lower, upper, at_bound=at_bound)

@@ -1,4 +1,4 @@
-"""The likelihood of field giants' magnitudes and parallaxes (Li et al. 2022, Eq. 12)."""
+"""The likelihood of a sample of field giants (Li et al. 2022, Eq. 12)."""
 
 import math
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ OFFSET = "parallax_offset"
 
 
 class FieldLikelihood:
-    """ln L of a selected sample, per mag per mas, given each star's errors and latitude.
+    """ln L of a selected sample, per mag per mas, given its errors and latitudes.
 
     `stars` holds COLUMNS and is taken on trust: `usable_giants` checks a table. A
     parallax_offset (observed = 1/D + offset, in mas) is zero unless it is given.
@@ -67,11 +67,12 @@ class FieldLikelihood:
         """The model's parameters, with or without the parallax offset."""
         bright, faint = self.selection.abs_range
         law = law_named(self.density)
+        # On both branches, stars grow no rarer towards the faint end.
         parameters = {
             "tip": Parameter((bright + faint) / 2, bright, faint, 0.02),
-            "alpha": Parameter(0.3, -0.5, 2.0, 0.04),
+            "alpha": Parameter(0.3, 0.0, 2.0, 0.04),
             "beta": Parameter(0.6, 0.0, 3.0, 0.06),
-            "gamma": Parameter(0.3, -0.5, 6.0, 0.15),
+            "gamma": Parameter(0.3, 0.0, 6.0, 0.15),
             **dict(zip(law._fields, law.bounds(), strict=True)),
             **({OFFSET: Parameter(0.0, -0.05, 0.05, 0.001)} if offset else {}),
         }

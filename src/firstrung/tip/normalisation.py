@@ -1,10 +1,10 @@
 """N, each star's own normalisation over the selection (Li et al. 2022, Eq. 11).
 
 The integral over observed parallax is a difference of two Φ. Over observed magnitude m
-and x = m − μ, the rest factorises: N = ∫ smeared(x; σ_m) W(x; σ_ϖ, b) dx, where W is the
-volume from which a star of that x is selected. ln N is smooth in σ_m, σ_ϖ and b, so it
-is computed on Chebyshev nodes. Its sum over stars is then one weighted sum over nodes,
-at a cost that does not depend on the number of stars.
+and x = m − μ, the rest factorises: N = ∫ smeared(x; σ_m) W(x; σ_ϖ, b) dx, where W is
+the volume from which a star of that x is selected. ln N is smooth in σ_m, σ_ϖ and b, so
+it is computed on Chebyshev nodes. Its sum over stars is then one weighted sum over
+nodes, at a cost that does not depend on the number of stars.
 """
 
 import math

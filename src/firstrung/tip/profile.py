@@ -15,7 +15,7 @@ def trace_profile(
     path: Sequence[dict[str, float]],
     tolerance: float = 1e-4,
 ) -> list[Point]:
-    """The highest point at each of `path`'s values; each search starts from the last."""
+    """The highest point at each step of `path`; each search starts from the last."""
     points = []
     for values in path:
         held = tuple(surface.names.index(name) for name in values)
@@ -33,9 +33,9 @@ def follow_to_level(
 ) -> tuple[float, Point]:
     """Follow a profile from `inside` until it falls to `level`, or meets the bound.
 
-    `step` is the first stride, in every coordinate. At a profile's point the slope along
-    the held coordinate is the profile's own, so Newton's method applies; a bracket keeps
-    it safe. Returns the coordinate reached, and the highest point met on the way.
+    `step` is the first stride, in every coordinate. At a profile's point the slope
+    along the held coordinate is the profile's own, so Newton's method applies; a
+    bracket keeps it safe. Returns the coordinate reached, and the highest point met.
     """
     sign = math.copysign(1, step[index])
     bound = surface.high[index] if sign > 0 else surface.low[index]

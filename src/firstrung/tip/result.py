@@ -40,7 +40,7 @@ class Fit:
     Attributes:
         log_likelihood: Natural logarithm, without any prior.
         converged: The search ended at a maximum that lies inside all bounds.
-        usable: The tip is a result. It is, too, if only another parameter is at a bound.
+        usable: The tip is a result, though another parameter may be at a bound.
         problems: Why the fit has not converged.
         notes: What else a reader must know, such as excluded stars or a second maximum.
         covariance: From the Hessian, by the names of two free parameters.
@@ -87,8 +87,8 @@ class Fit:
     def load(cls, path: PathLike) -> Self:
         stored = read_json(path, FORMAT, FORMAT_VERSION)
         del stored["format"], stored["format_version"]
-        estimates = {name: Estimate(**e) for name, e in stored["parameters"].items()}
-        return cls(**stored | {"parameters": estimates})
+        estimates = {n: Estimate(**e) for n, e in stored.pop("parameters").items()}
+        return cls(parameters=estimates, **stored)
 
     def __str__(self) -> str:
         lines = ["SIMULATED DATA"] if self.simulated else []

@@ -1,4 +1,4 @@
-"""A likelihood as a surface over its free parameters: climbing it, and its curvature."""
+"""A likelihood as a surface over its free parameters, and how to climb it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
