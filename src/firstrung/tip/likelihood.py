@@ -12,19 +12,19 @@ from numpy.typing import NDArray
 from firstrung.sample.selection import Selection
 from firstrung.threads import thread_map
 from firstrung.tip.density import law_from, law_named
+from firstrung.tip.giants import COLUMNS
 from firstrung.tip.luminosity import LUMINOSITY_PARAMETERS, Shape, shape_of
 from firstrung.tip.normalisation import Normalisation
 from firstrung.tip.numerator import star_terms
 from firstrung.tip.parameters import Parameter
 
-COLUMNS = ("mag", "mag_error", "parallax", "parallax_error", "sin_b")
 OFFSET = "parallax_offset"
 
 
 class FieldLikelihood:
     """ln L of a selected sample, per mag per mas, given its errors and latitudes.
 
-    `stars` holds COLUMNS and is taken on trust: `usable_giants` checks a table. A
+    `stars` holds COLUMNS and is taken on trust: `load_giants` checks a table. A
     parallax_offset (observed = 1/D + offset, in mas) is zero unless it is given.
     """
 
@@ -59,9 +59,12 @@ class FieldLikelihood:
         return total, {name: slope for name, slope in named if name in values}
 
     def per_star(self, values: Mapping[str, float]) -> NDArray[np.float64]:
-        model, ln_p = self._model(values), np.empty(len(self))
-        star_terms(self._stars, *model, ln_p)
-        return ln_p - self._normalisation.per_star(*model)
+        ln_p = np.empty(len(self))
+        star_terms(self._stars, *self._model(values), ln_p)
+        return ln_p - self.ln_normalisations(values)
+
+    def ln_normalisations(self, values: Mapping[str, float]) -> NDArray[np.float64]:
+        return self._normalisation.per_star(*self._model(values))
 
     def parameters(self, *, offset: bool = False) -> dict[str, Parameter]:
         """The model's parameters, with or without the parallax offset."""

@@ -41,7 +41,7 @@ class Normalisation:
         self._axes = (
             ChebyshevAxis(np.log(mag_error + _MAG_ERROR_SOFTENING), 3.5),
             ChebyshevAxis(np.log(parallax_error), 4.0),
-            ChebyshevAxis(np.log(sin_b), 3.0),
+            ChebyshevAxis(np.log(sin_b), 3.0 + np.ptp(np.log(sin_b))),
         )
         mag_errors, parallax_errors, sin_bs = (np.exp(a.nodes) for a in self._axes)
         self._nodes = (mag_errors - _MAG_ERROR_SOFTENING, parallax_errors, sin_bs)

@@ -1,11 +1,11 @@
 """A model's parameters: their bounds, and priors on them."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from firstrung.errors import InputError
 
@@ -29,14 +29,14 @@ class Parameter:
 class GaussianPrior:
     """A joint Gaussian prior on the named parameters."""
 
-    names: tuple[str, ...]
-    mean: NDArray[np.float64]
-    covariance: NDArray[np.float64]
+    names: Sequence[str]
+    mean: ArrayLike
+    covariance: ArrayLike
 
     def __call__(self, values: Mapping[str, float]) -> tuple[float, dict[str, float]]:
         """ln prior, zero at its peak, and its gradient."""
-        offset = np.array([values[name] for name in self.names]) - self.mean
-        slope = -np.linalg.solve(self.covariance, offset)
+        offset = np.array([values[name] for name in self.names]) - np.array(self.mean)
+        slope = -np.linalg.solve(np.asarray(self.covariance), offset)
         return 0.5 * offset @ slope, dict(zip(self.names, slope, strict=True))
 
 

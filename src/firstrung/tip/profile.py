@@ -19,7 +19,14 @@ def trace_profile(
     points = []
     for values in path:
         held = tuple(surface.names.index(name) for name in values)
-        points.append(surface.climb(surface.moved(start, values), held, tolerance))
+        # A strong break and a steep bright slope mimic each other, so with both free
+        # there can be two ridges, and the last point may lie on the lower one.
+        ridges = {"beta", "gamma"} <= set(surface.names) - set(values)
+        climbs = [
+            surface.climb(surface.moved(origin, values), held, tolerance)
+            for origin in ([start, surface.start] if ridges else [start])
+        ]
+        points.append(max(climbs, key=lambda point: point.height))
         start = points[-1].position
     return points
 

@@ -45,6 +45,10 @@ class Surface:
             for end in ("low", "high", "start")
         )
 
+    def with_parameters(self, changed: Mapping[str, Parameter]) -> "Surface":
+        parameters = self.parameters | dict(changed)
+        return Surface(self.log_likelihood, parameters, self.fixed, self.prior)
+
     def position(self, values: Mapping[str, float]) -> NDArray[np.float64]:
         free = np.array([values[name] for name in self.names], dtype=float)
         return np.log(free, out=free, where=self._logarithmic) / self._scale
