@@ -5,7 +5,7 @@ Nothing here integrates, so these stars are an independent test of the likelihoo
 parallax_offset (observed = 1/D + offset, in mas).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import numpy as np
@@ -25,8 +25,6 @@ _SIGMAS = 5.5  # Stars that need more noise than this to be selected are not dra
 _BATCH = 1 << 16
 _MOST_DRAWS = 3e7  # For one star.
 
-# From drawn stars (absolute_mag, distance, mag, parallax) to those that pass.
-Cut = Callable[[dict[str, NDArray], np.random.Generator], NDArray[np.bool_]]
 
 
 def draw_population(
@@ -86,13 +84,9 @@ def redraw_giants(
     *,
     selection: Selection,
     density: str = "exponential",
-    cut: Cut | None = None,
     seed: int | np.random.Generator = 0,
 ) -> pd.DataFrame:
-    """For each row's mag_error, parallax_error and sin_b, one star that is selected.
-
-    Stars are drawn until one passes the selection, and the further `cut` if given.
-    """
+    """For each row's two errors and sin_b, draw until a star is selected."""
     rng = np.random.default_rng(seed)
     kept = design[["mag_error", "parallax_error", "sin_b"]].reset_index(drop=True)
     given = kept.to_numpy()
@@ -106,9 +100,8 @@ def redraw_giants(
         owner, stars = _draw_selected(
             given[rows], tries, truth, selection, density, rng
         )
-        passed = cut(stars, rng) if cut else np.ones(len(owner), dtype=bool)
-        done, first = np.unique(owner[passed], return_index=True)
-        drawn[:, rows[done]] = [stars[name][passed][first] for name in names]
+        done, first = np.unique(owner, return_index=True)
+        drawn[:, rows[done]] = [stars[name][first] for name in names]
         draws[rows] += tries
         if draws[rows[0]] > _MOST_DRAWS:
             raise InputError(

@@ -94,6 +94,12 @@ def fit_giants(
     return replace(fit, notes=giants.notes + fit.notes, details=details)
 
 
+def model_of(fit: Fit) -> dict[str, Any]:
+    """The options with which `fit_giants` fits the same model again."""
+    prior = fit.details["prior"] and GaussianPrior(**fit.details["prior"])
+    return {"fixed": fit.fixed, "density": fit.details["density"], "prior": prior}
+
+
 def surface_of(giants: Giants, fit: Fit) -> Surface:
     """The model of `fit` on `giants`, with searches that start from its values."""
     likelihood = FieldLikelihood(giants.stars, giants.selection, fit.details["density"])
@@ -101,8 +107,7 @@ def surface_of(giants: Giants, fit: Fit) -> Surface:
         name: replace(parameter, start=fit[name].value)
         for name, parameter in likelihood.parameters(offset=OFFSET in fit.values).items()
     }
-    prior = fit.details["prior"] and GaussianPrior(**fit.details["prior"])
-    return Surface(likelihood, parameters, fit.fixed, prior)
+    return Surface(likelihood, parameters, fit.fixed, model_of(fit)["prior"])
 
 
 def middle_of(tip: Parameter) -> Parameter:

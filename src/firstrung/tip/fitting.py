@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from firstrung.tip.profile import follow_to_level, trace_profile
+from firstrung.tip.profile import follow_to_level, trace_outwards
 from firstrung.tip.result import Estimate, Fit
 from firstrung.tip.surface import Point, Surface
 
@@ -61,12 +61,7 @@ def _search(surface: Surface, tips: Sequence[float]) -> tuple[list[Point], list[
     """The profile at the trial tips, and the maxima, highest first."""
     if "tip" not in surface.names or not len(tips):
         return [], [surface.climb(surface.start)]
-    # Outwards from the middle, because a shape fitted at an edge is a poor start.
-    path, middle = [{"tip": tip} for tip in tips], len(tips) // 2
-    fainter = trace_profile(surface, surface.start, path[middle:], 1e-2)
-    brighter = trace_profile(surface, fainter[0].position, path[:middle][::-1], 1e-2)
-    scan = brighter[::-1] + fainter
-
+    scan = trace_outwards(surface, [{"tip": t} for t in tips], len(tips) // 2, 1e-2)
     index = surface.names.index("tip")
     starts = []
     for place, point in enumerate(scan):

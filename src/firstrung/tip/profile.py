@@ -31,6 +31,15 @@ def trace_profile(
     return points
 
 
+def trace_outwards(
+    surface: Surface, path: Sequence[dict[str, float]], first: int, tolerance: float
+) -> list[Point]:
+    """`trace_profile` both ways from step `first`: an end of the path is a poor start."""
+    onward = trace_profile(surface, surface.start, path[first:], tolerance)
+    back = trace_profile(surface, onward[0].position, path[:first][::-1], tolerance)
+    return back[::-1] + onward
+
+
 def follow_to_level(
     surface: Surface,
     inside: Point,

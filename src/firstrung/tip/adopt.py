@@ -1,0 +1,68 @@
+"""The paper's recipe: one tip from fits with several values of β (Li et al. 2022 §3.3)."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import Self
+
+from scipy.special import chdtrc
+
+from firstrung.errors import FitError
+from firstrung.files import PathLike, read_json, write_json
+from firstrung.tip.result import Fit
+
+FORMAT = "firstrung-adopted-tip"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class AdoptedTip:
+    """The midpoint and half-range of the fits' tips, with their typical error."""
+
+    tip: float
+    statistical: float
+    systematic: float
+    n_stars: int
+    simulated: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def save(self, path: PathLike) -> None:
+        version = {"format": FORMAT, "format_version": FORMAT_VERSION}
+        write_json(asdict(self) | version, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        stored = read_json(path, FORMAT, FORMAT_VERSION)
+        del stored["format"], stored["format_version"]
+        return cls(**stored)
+
+
+def adopt_tip(fits: Mapping[str, Fit]) -> AdoptedTip:
+    """Combine named fits of one sample, the one with β free included.
+
+    The statistical error is the mean Hessian error of the fits with β fixed. A fit that
+    gave no tip is an error: to drop it would shrink the systematic error.
+    """
+    tips = [fit.require_usable(f"fit {n}")["tip"].value for n, fit in fits.items()]
+    held = [fit for fit in fits.values() if fit["beta"].fixed] or fits.values()
+    errors = [fit["tip"].error or fit["tip"].half_width for fit in held]
+    if not errors or not all(errors):
+        raise FitError("to adopt a tip takes at least one fit, each with an error")
+    first = next(iter(fits.values()))
+    return AdoptedTip(
+        tip=(max(tips) + min(tips)) / 2,
+        statistical=fmean(filter(None, errors)),
+        systematic=(max(tips) - min(tips)) / 2,
+        n_stars=first.n_stars,
+        simulated=any(fit.simulated for fit in fits.values()),
+        notes=[f"fit {n}: {text}" for n, fit in fits.items() for text in fit.problems],
+    )
+
+
+def likelihood_ratio(narrow: Fit, wide: Fit) -> tuple[float, float] | None:
+    """2Δ ln L and its p-value by Wilks's theorem; None unless `wide` holds `narrow`."""
+    freed = len(narrow.fixed) - len(wide.fixed)
+    if freed < 1 or not wide.fixed.items() <= narrow.fixed.items():
+        return None
+    statistic = max(0.0, 2 * (wide.log_likelihood - narrow.log_likelihood))
+    return statistic, float(chdtrc(freed, statistic))

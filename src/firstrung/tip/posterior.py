@@ -1,0 +1,96 @@
+"""The posterior of the field giants' model, sampled with emcee."""
+
+from dataclasses import dataclass
+
+import emcee
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from firstrung.threads import thread_map
+from firstrung.tip.field import middle_of, surface_of
+from firstrung.tip.giants import Giants
+from firstrung.tip.result import Fit
+from firstrung.tip.surface import Surface
+
+# emcee's rule for a trustworthy autocorrelation time, and the usual one for R-hat.
+MIN_CORRELATION_TIMES = 50
+MAX_R_HAT = 1.05
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Thinned samples after burn-in, and the checks of their convergence."""
+
+    samples: pd.DataFrame
+    steps: int
+    correlation_time: float
+    r_hat: float
+    acceptance: float
+
+    @property
+    def converged(self) -> bool:
+        long_enough = self.steps >= MIN_CORRELATION_TIMES * self.correlation_time
+        return long_enough and self.r_hat < MAX_R_HAT
+
+
+def sample_posterior(
+    giants: Giants, fit: Fit, *, walkers: int = 24, max_steps: int = 5000, seed: int = 0
+) -> Posterior:
+    """Sample the model of `fit`, until the chain converges or reaches `max_steps`.
+
+    Apart from the fit's own prior, priors are flat within the bounds; for heights and
+    density ratios, flat in the logarithm. The tip keeps to the middle of its window if
+    the fit did.
+    """
+    surface = surface_of(giants, fit)
+    middle = middle_of(surface.parameters["tip"])
+    if middle.low < fit["tip"].value < middle.high:
+        surface = surface.with_parameters({"tip": middle})
+
+    def height(position: NDArray) -> float:
+        inside = (surface.low <= position).all() and (position <= surface.high).all()
+        return surface.at(position).height if inside else -np.inf
+
+    walkers = max(walkers, 2 * len(surface.names) + 2)
+    sampler = emcee.EnsembleSampler(
+        walkers,
+        len(surface.names),
+        lambda positions: thread_map(height, positions),
+        moves=emcee.moves.DEMove(),
+        vectorize=True,
+    )
+    rng = np.random.default_rng(seed)
+    random = np.random.RandomState(np.random.MT19937(seed)).get_state()
+    state = emcee.State(_scatter(surface, walkers, rng), random_state=random)
+    while True:
+        state = sampler.run_mcmc(state, min(250, max_steps - sampler.iteration))
+        posterior = _summarise(sampler, surface)
+        if posterior.converged or sampler.iteration >= max_steps:
+            return posterior
+
+
+def _scatter(surface: Surface, walkers: int, rng: np.random.Generator) -> NDArray:
+    """Starting positions spread about as the posterior is, reflected into bounds."""
+    curvatures, axes = np.linalg.eigh(surface.curvature(surface.start))
+    widths = np.maximum(curvatures, 0.1) ** -0.5
+    positions = surface.start + rng.normal(0, widths, (walkers, len(widths))) @ axes.T
+    positions = surface.low + np.abs(positions - surface.low)
+    return np.maximum(surface.high - np.abs(surface.high - positions), surface.low)
+
+
+def _summarise(sampler: emcee.EnsembleSampler, surface: Surface) -> Posterior:
+    chain = sampler.get_chain(discard=sampler.iteration // 5)
+    time = float(np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=1e9).max())
+    half = len(chain) // 2
+    halves = np.concatenate([chain[:half], chain[-half:]], axis=1)
+    within = halves.var(axis=0, ddof=1).mean(axis=0)
+    r_hat = np.sqrt(1 - 1 / half + halves.mean(axis=0).var(axis=0, ddof=1) / within)
+    thinned = chain[:: int(np.clip(time / 4, 1, 10))].reshape(-1, chain.shape[-1])
+    return Posterior(
+        samples=pd.DataFrame(map(surface.values, thinned))[surface.names],
+        steps=len(chain),
+        correlation_time=time,
+        r_hat=float(r_hat.max()),
+        acceptance=float(sampler.acceptance_fraction.mean()),
+    )
