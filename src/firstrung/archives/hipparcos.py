@@ -31,5 +31,5 @@ def read_hipparcos(path: PathLike) -> pd.DataFrame:
     stars[["ra", "dec"]] = np.degrees(stars[["ra", "dec"]])
     measured = stars[["colour", "colour_error", "parallax_error"]].ne(0).all(axis=1)
     stars = stars[measured].reset_index(drop=True)
-    stars.attrs = {"simulated": False}
+    stars.attrs = {"simulated": False, "bands": {"mag": "Hp", "colour": "B-V"}}
     return stars

@@ -1,7 +1,116 @@
 """Settings: parallax de-noising."""
 
-from firstrung.config.section import Section
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from firstrung.config.section import Name, Range, Section
+
+Components = PositiveInt | Literal["auto"]
+
+
+class Options(Section):
+    """How one catalogue is de-noised and scored."""
+
+    components: Components | None = None
+    """In place of `denoise.components`."""
+    error_scale: PositiveFloat = 1.0
+    """Multiplies every parallax error."""
+    error_floor: NonNegativeFloat = 0.0
+    """Added to every parallax error in quadrature (mas)."""
+    photometric_errors: bool = True
+    """Carry the magnitude's error into y. The paper does not."""
+    regularise: bool = True
+    """Keep components from collapsing onto a few stars. The paper does not."""
+    proper_motion: bool = False
+    """Use proper motions as further information."""
+    window: Range | None = None
+    """True parallaxes allowed (mas); else all above 0. The paper has [0.01, 100]."""
+    prior: str | None = None
+    """A stored prior to apply, with its own error model, in place of a fit."""
+    shards: PositiveInt | None = None
+    """Jobs that share the posteriors; else one for each `denoise.stars_per_shard`."""
+    pdfs: bool = False
+    """Also write every star's posterior on a common grid: 4 kB a star."""
+    later_parallaxes: str | None = None
+    """Better parallaxes by source_id, to score the result against. Never fitted to."""
+    later_columns: dict[str, str] = {}
+    """Its column for `source_id`, `parallax` or `parallax_error`, if not recognised."""
+
+    @model_validator(mode="after")
+    def _every_option_acts(self) -> Self:
+        if self.window and self.window[0] < 0:
+            raise ValueError("`window` must not start below 0")
+        for name in FIT_OPTIONS if self.prior else ():
+            if getattr(self, name) != Options.model_fields[name].default:
+                raise ValueError(f"`{name}` has no effect on a stored `prior`")
+        return self
+
+
+FIT_OPTIONS = (
+    "components",
+    "error_scale",
+    "error_floor",
+    "photometric_errors",
+    "regularise",
+    "proper_motion",
+)
+
+
+class Hipparcos(Options):
+    enabled: bool = True
+    """De-noise the real Hipparcos 2 catalogue, in B−V and Hp."""
+
+
+class TableOptions(Options):
+    columns: dict[str, str] = {}
+    """The column for a standard name, as in `{mag: Jmag, colour: Jmag-Kmag}`."""
+    extinction: dict[str, float] = {}
+    """Of `mag` and `colour` per unit of reddening; known already for J, Ks, V and I."""
+
+
+class Catalogue(TableOptions):
+    table: str
+    """The user's stars, with parallax, parallax_error, mag and colour."""
+    dust_map: str | None = None
+    """A Bayestar 2015 file. Without one, the photometry is used as it is."""
+
+
+class Dust(Section):
+    rounds: PositiveInt = 10
+    """How many times the map is read and the prior fitted again."""
+    quantile: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    """The quantile of each distance posterior at which the map is read."""
 
 
 class Denoise(Section):
-    pass
+    enabled: bool = True
+    """With false, nothing is de-noised."""
+    components: Components = 128
+    """Gaussians in the prior, or `auto` to choose by held-out likelihood."""
+    simulated_stars: Annotated[int, Field(ge=1000)] = 60_000
+    """The size of the simulated TGAS sky, of which the map covers three quarters."""
+    stars_per_shard: PositiveInt = 1_000_000
+    """The share of one posterior job. A user's file counts as 100 bytes a star."""
+    scale_length: PositiveFloat = 1.35
+    """Of the exponentially declining density prior, shown for comparison (kpc)."""
+    cluster_width: Annotated[float, Field(gt=0, le=10)] = 1.0
+    """The side of the box around M67 (degrees)."""
+    dust: Dust = Dust()
+    tgas: TableOptions = TableOptions()
+    hipparcos: Hipparcos = Hipparcos()
+    catalogues: dict[Name, Catalogue] = {}
+    """Users' own catalogues. Results go to `denoise/<name>/`."""
+
+    @model_validator(mode="after")
+    def _names_are_free(self) -> Self:
+        for name in self.catalogues:
+            if name.lower() in ("tgas", "hipparcos"):
+                raise ValueError(f"catalogues: the name {name} is taken")
+        return self
