@@ -40,6 +40,32 @@ class Selection:
             & (absolute <= self.abs_range[1])
         )
 
+    def admits(self, mag: ArrayLike, parallax: ArrayLike) -> NDArray[np.bool_]:
+        """`contains`, and the stars that only the rounding of a table put outside.
+
+        A table that was selected and then rounded has a few stars just beyond an edge,
+        and none a little farther. They belong to the sample, and to drop them would
+        thin that edge. If stars go on beyond the edge, the table was not cut there.
+        """
+        mag, parallax = np.asarray(mag, float), np.asarray(parallax, float)
+        step = _last_digit(parallax)
+
+        def within(steps: float) -> NDArray[np.bool_]:
+            shifts = (0, -steps * step, steps * step)
+            return np.any([self.contains(mag, parallax + s) for s in shifts], axis=0)
+
+        rounded = within(0.6)
+        return self.contains(mag, parallax) if (within(2) > rounded).any() else rounded
+
+
+def _last_digit(parallax: NDArray) -> float:
+    """The step to which parallaxes were rounded; zero unless it is 0.01 to 1e-5 mas."""
+    finite = parallax[np.isfinite(parallax)]
+    for digits in range(2, 6):
+        if np.allclose(finite, finite.round(digits), rtol=1e-6, atol=0):
+            return 10.0**-digits
+    return 0.0
+
 
 def nominal_absolute_mag(mag: ArrayLike, parallax: ArrayLike) -> NDArray[np.float64]:
     """m + 5 log10(ϖ / mas) − 10, taking the parallax at face value; NaN if ϖ < 0."""

@@ -56,7 +56,7 @@ class Giants:
 
     def within(self, selection: Selection) -> Self:
         """The stars inside a narrower selection."""
-        inside = selection.contains(self.stars["mag"], self.stars["parallax"])
+        inside = selection.admits(self.stars["mag"], self.stars["parallax"])
         return replace(self, stars=self.stars[inside], selection=selection)
 
 
@@ -136,6 +136,6 @@ def _faults(stars: pd.DataFrame, selection: Selection) -> dict[str, np.ndarray]:
     faults[f"|sin b| is below {MIN_SIN_B:g}"] = column["sin_b"] < MIN_SIN_B
     outside = "outside the selection (mag {:g} to {:g}, nominal M {:g} to {:g})"
     faults[outside.format(*selection.mag_range, *selection.abs_range)] = ~(
-        selection.contains(column["mag"], column["parallax"])
+        selection.admits(column["mag"], column["parallax"])
     )
     return faults
