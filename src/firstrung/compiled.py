@@ -19,7 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"arcp", "contract", "nsz", "reassoc"},
     "nogil": True,
 }
-INLINE_OPTIONS: Any = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+INLINE_OPTIONS: Any = _OPTIONS | {"forceinline": True}
 
 
 def inline(function: Callable[..., Any]) -> Any:

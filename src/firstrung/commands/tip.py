@@ -36,7 +36,9 @@ from firstrung.commands.options import (
     "--fit-offset", is_flag=True, help="Fit a parallax offset too, as a diagnostic."
 )
 @click.option(
-    "--check", is_flag=True, help="Test the goodness of fit on mocks. --figure does too."
+    "--check",
+    is_flag=True,
+    help="Test the goodness of fit on mocks. --figure does too.",
 )
 @column_option
 @figure_option

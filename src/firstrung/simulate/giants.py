@@ -26,7 +26,6 @@ _BATCH = 1 << 16
 _MOST_DRAWS = 3e7  # For one star.
 
 
-
 def draw_population(
     count: int,
     truth: Mapping[str, float],

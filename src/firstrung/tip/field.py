@@ -105,7 +105,9 @@ def surface_of(giants: Giants, fit: Fit) -> Surface:
     likelihood = FieldLikelihood(giants.stars, giants.selection, fit.details["density"])
     parameters = {
         name: replace(parameter, start=fit[name].value)
-        for name, parameter in likelihood.parameters(offset=OFFSET in fit.values).items()
+        for name, parameter in likelihood.parameters(
+            offset=OFFSET in fit.values
+        ).items()
     }
     return Surface(likelihood, parameters, fit.fixed, model_of(fit)["prior"])
 
@@ -130,7 +132,9 @@ def find_tip(
     def search(over: Surface, count: int) -> Fit:
         tip = over.parameters["tip"]
         tips = np.linspace(tip.low, tip.high, 2 * count + 1)[1::2].tolist()
-        return maximise(over, n_stars=n_stars, tips=tips, intervals=intervals, drop=drop)
+        return maximise(
+            over, n_stars=n_stars, tips=tips, intervals=intervals, drop=drop
+        )
 
     if "tip" in surface.fixed:
         return search(surface, 0)
@@ -144,12 +148,17 @@ def find_tip(
     outside = [
         point
         for rim in rims
-        for point in trace_profile(surface, best.position, [{"tip": t} for t in rim], 0.05)
+        for point in trace_profile(
+            surface, best.position, [{"tip": t} for t in rim], 0.05
+        )
     ]
     rival = max(outside, key=lambda point: point.height)
     gain, tip = rival.height - best.height, fit["tip"]
     reach = (tip.lower or tip.value, tip.upper or tip.value)
-    if gain < DECISIVE and middle.low + 1e-3 < reach[0] <= reach[1] < middle.high - 1e-3:
+    if (
+        gain < DECISIVE
+        and middle.low + 1e-3 < reach[0] <= reach[1] < middle.high - 1e-3
+    ):
         note = (
             f"ln L at tip = {surface.values(rival.position)['tip']:.2f} differs from the "
             f"maximum by {gain:+.1f}, but so near an edge of the window no slope can be "

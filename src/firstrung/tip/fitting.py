@@ -44,15 +44,17 @@ def maximise(
         best = surface.climb(highest.position)
 
     problems, usable = _problems(surface, best, covariance)
+    open_ended = _open_ended(surface, ends)
     values = surface.values(best.position)
     return Fit(
         n_stars=n_stars,
         log_likelihood=best.height - (surface.prior(values)[0] if surface.prior else 0),
         converged=not problems,
-        usable=usable,
+        usable=usable and not (problems and "tip" in open_ended),
         parameters=_estimates(surface, best, covariance, ends),
         problems=problems,
-        notes=_rivals(surface, best, peaks) + _open_ends(surface, ends),
+        notes=_rivals(surface, best, peaks)
+        + [f"the interval of {n} is open: it reaches a bound" for n in open_ended],
         covariance=_named_covariance(surface, best, covariance),
     )
 
@@ -172,10 +174,6 @@ def _rivals(surface: Surface, best: Point, peaks: list[Point]) -> list[str]:
     return notes
 
 
-def _open_ends(surface: Surface, ends: dict[str, list[float]]) -> list[str]:
-    notes = []
-    for name, (lower, upper) in ends.items():
-        index = surface.names.index(name)
-        if lower <= surface.low[index] or upper >= surface.high[index]:
-            notes.append(f"the interval of {name} is open: it reaches a bound")
-    return notes
+def _open_ended(surface: Surface, ends: dict[str, list[float]]) -> list[str]:
+    bounds = zip(surface.names, surface.low, surface.high, strict=True)
+    return [n for n, low, high in bounds if {low, high} & set(ends.get(n, ()))]

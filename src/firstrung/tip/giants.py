@@ -117,7 +117,12 @@ def _selection(
         )
     selection = Selection(**{**(stored or {}), **stated})
     for key, (low, high) in (stored or {}).items():
-        if not low <= min(getattr(selection, key)) < max(getattr(selection, key)) <= high:
+        if (
+            not low
+            <= min(getattr(selection, key))
+            < max(getattr(selection, key))
+            <= high
+        ):
             raise InputError(
                 f"{name}: was selected with {key} {low:g} to {high:g}, and cannot be "
                 "fitted over a wider one"

@@ -81,7 +81,9 @@ def _scatter(surface: Surface, walkers: int, rng: np.random.Generator) -> NDArra
 
 def _summarise(sampler: emcee.EnsembleSampler, surface: Surface) -> Posterior:
     chain = sampler.get_chain(discard=sampler.iteration // 5)
-    time = float(np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=1e9).max())
+    time = float(
+        np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=1e9).max()
+    )
     half = len(chain) // 2
     halves = np.concatenate([chain[:half], chain[-half:]], axis=1)
     within = halves.var(axis=0, ddof=1).mean(axis=0)

@@ -1,0 +1,134 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from firstrung.errors import FitError, InputError
+from firstrung.tip.fitting import maximise
+from firstrung.tip.parameters import GaussianPrior, Parameter
+from firstrung.tip.result import Fit
+from firstrung.tip.surface import Surface
+
+PARAMETERS = {"tip": Parameter(0, -5, 5, 0.3), "beta": Parameter(0, -5, 5, 0.3)}
+COVARIANCE = np.array([[0.04, 0.05], [0.05, 0.09]])
+TIPS = np.linspace(-4, 4, 17)
+
+
+def numerically(function):
+    def log_likelihood(values):
+        def slope(name):
+            up, down = (
+                function(**values | {name: values[name] + s}) for s in (1e-6, -1e-6)
+            )
+            return (up - down) / 2e-6
+
+        return function(**values), {name: slope(name) for name in values}
+
+    return log_likelihood
+
+
+def gaussian(tip, beta):
+    offset = np.array([tip - 1, beta + 2])
+    return -0.5 * offset @ np.linalg.solve(COVARIANCE, offset)
+
+
+def fit_of(function, fixed=None, prior=None, parameters=PARAMETERS, **options):
+    surface = Surface(numerically(function), parameters, fixed or {}, prior)
+    return maximise(surface, n_stars=1, tips=TIPS, **options)
+
+
+def test_gaussian_errors_and_intervals():
+    fit = fit_of(gaussian)
+    assert fit.converged
+    assert (fit["tip"].value, fit["tip"].error) == pytest.approx((1, 0.2), abs=1e-3)
+    assert (fit["beta"].lower, fit["beta"].upper) == pytest.approx(
+        (-2.3, -1.7), abs=1e-3
+    )
+    assert fit.covariance["tip"]["beta"] == pytest.approx(0.05, abs=1e-4)
+    assert fit_of(gaussian, drop=2)["tip"].half_width == pytest.approx(0.4, abs=2e-3)
+
+
+def test_a_fixed_parameter_narrows_the_other():
+    fit = fit_of(gaussian, {"beta": -2})
+    assert fit["tip"].error == pytest.approx(np.sqrt(0.04 - 0.05**2 / 0.09), abs=1e-4)
+    assert fit["beta"].fixed
+
+
+def test_asymmetric_interval_of_a_logarithmic_parameter():
+    parameters = PARAMETERS | {"beta": Parameter(1, 0.01, 100, 0.3, logarithmic=True)}
+    fit = fit_of(
+        lambda tip, beta: 3 * np.log(beta) - beta - tip**2, parameters=parameters
+    )
+    # Three Poisson counts.
+    assert (fit["beta"].lower, fit["beta"].upper) == pytest.approx(
+        (1.584, 5.080), abs=5e-3
+    )
+    assert fit["beta"].error == pytest.approx(3**0.5, abs=2e-3)
+
+
+def test_prior_is_used_but_left_out_of_the_log_likelihood():
+    prior = GaussianPrior(["beta"], [-1.4], [[0.09]])
+    fit = fit_of(gaussian, prior=prior)
+    assert fit["beta"].value == pytest.approx(-1.7, abs=1e-3)
+    assert fit.log_likelihood == pytest.approx(-0.5, abs=1e-3)
+
+
+def test_a_second_maximum_is_reported_and_spanned():
+    def two_peaks(tip, beta):
+        return np.logaddexp(-8 * (tip - 2) ** 2, -0.3 - 8 * (tip + 2) ** 2) - beta**2
+
+    fit = fit_of(two_peaks)
+    assert fit["tip"].value == pytest.approx(2, abs=1e-3)
+    assert fit["tip"].lower < -2
+    assert "second maximum at tip = -2.000" in fit.notes[0]
+
+
+def test_a_tip_at_its_bound_is_no_result():
+    fit = fit_of(lambda tip, beta: tip - beta**2)
+    assert not fit.converged
+    assert fit["tip"].error is None
+    with pytest.raises(FitError, match="tip ran to its bound"):
+        fit.require_usable("this")
+
+
+def test_another_parameter_at_its_bound_is_reported():
+    fit = fit_of(lambda tip, beta: beta - tip**2)
+    assert (fit.converged, fit.usable) == (False, True)
+    assert fit["beta"].at_bound
+    assert "NOT CONVERGED: beta ran to its bound" in str(fit)
+
+
+def test_a_tip_that_the_data_do_not_determine_is_no_result():
+    fit = fit_of(lambda tip, beta: -(beta**2))
+    assert (fit.converged, fit.usable) == (False, False)
+    assert (fit["tip"].lower, fit["tip"].upper) == pytest.approx((-5, 5))
+
+
+@pytest.mark.parametrize(
+    ("fixed", "message"), [({"Beta": 0}, "did you mean beta"), ({"tip": 9}, "outside")]
+)
+def test_bad_fixed_values(fixed, message):
+    with pytest.raises(InputError, match=message):
+        fit_of(gaussian, fixed)
+
+
+def test_stored_fit_opens_whole(tmp_path):
+    fit = fit_of(gaussian)
+    fit.save(tmp_path / "fit.json")
+    assert Fit.load(tmp_path / "fit.json") == fit
+
+
+def test_format_1_still_opens(tmp_path):
+    stored = Path(__file__).with_name("fit_format_1.json")
+    Fit.load(stored).save(tmp_path / "again.json")
+    again = json.loads((tmp_path / "again.json").read_text())
+    assert again == json.loads(stored.read_text())
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "fit.json").write_text(
+        '{"format": "firstrung-fit", "format_version": 99}'
+    )
+    with pytest.raises(InputError, match="upgrade firstrung"):
+        Fit.load(tmp_path / "fit.json")
