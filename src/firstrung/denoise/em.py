@@ -1,0 +1,139 @@
+"""The two steps of Extreme Deconvolution (Bovy et al. 2011), in scaled units."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from firstrung.denoise.em_kernel import BLOCK, expect_blocks
+from firstrung.denoise.em_points import Blocks, Points
+from firstrung.denoise.gaussians import record_slots, to_records
+from firstrung.denoise.mixture import Floats
+from firstrung.errors import FitError
+from firstrung.threads import thread_map
+
+_LEAST_WEIGHT = 1e-15
+
+
+class Components(NamedTuple):
+    """A `Mixture`'s arrays, without the checks that would slow each step."""
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a pass learns.
+
+    Attributes:
+        sums: records (K, W) of Σ r (1, u, uuᵀ − T⁻¹).
+        weight: the points' summed weight.
+        log_likelihood: their mean ln p, in data units; NaN if precision ran out.
+    """
+
+    sums: Floats
+    weight: float
+    log_likelihood: float
+
+
+@dataclass(frozen=True)
+class Restraint:
+    """What keeps components from collapsing.
+
+    Attributes:
+        floor: the least standard deviation along each axis, (D,).
+        regulariser: gives, from the means, the variances (K, D) of one made-up point
+            that each component counts among its members.
+    """
+
+    floor: Floats
+    regulariser: Callable[[Floats], Floats] | None = None
+
+
+def expect(
+    blocks: Blocks, components: Components, scores: Floats | None = None
+) -> Expectation:
+    """The E step. With `scores` (blocks, BLOCK) to fill, the sums are left out."""
+    weights = np.maximum(components.weights, _LEAST_WEIGHT**2)
+    records = to_records(weights, *components[1:]).astype(blocks.records.dtype)
+    zeros = (records.dtype.type(0),) * records.shape[1]
+    # The chunks depend on the data alone, so the sums do not depend on the threads.
+    size = min(max(4, math.ceil(len(blocks) / 8)), 64)
+    starts = range(0, len(blocks), size)
+    sums = np.zeros((len(starts), len(records) if scores is None else 0, len(zeros)))
+
+    def run(start: int) -> float:
+        part = blocks.records[start : start + size]
+        out = np.empty((size, BLOCK)) if scores is None else scores[start:]
+        return expect_blocks(part, records, zeros, sums[start // size], out)
+
+    weight, constant = blocks.totals.sum(axis=0)
+    score = sum(thread_map(run, starts)) + constant
+    total = sums.sum(axis=0)
+    if not np.isfinite(total).all():
+        score = math.nan
+    return Expectation(total, weight, score / weight if weight else 0.0)
+
+
+def log_likelihoods(points: Points, components: Components) -> Floats:
+    """ln p of each point, (N,), in data units and double precision."""
+    scores = np.empty((points.block_count, BLOCK))
+    if math.isnan(expect(points.double, components, scores).log_likelihood):
+        raise FitError("the likelihood overflows: some values or errors are absurd")
+    return points.in_order(scores + points.double.constants)
+
+
+def maximise(
+    components: Components,
+    expectation: Expectation,
+    restraint: Restraint,
+    *,
+    share: float = 1.0,
+    memory: float = 1e-9,
+) -> Components:
+    """The M step.
+
+    Args:
+        share: the part of all the data that `expectation` has seen.
+        memory: each component also counts this much weight from its present self.
+            After a minibatch, that steadies those with few members.
+    """
+    weights, means, covariances = components
+    dimension = means.shape[1]
+    sums = expectation.sums
+    members = sums[:, 0] + memory
+    shifts = np.matvec(covariances, sums[:, 1 : 1 + dimension]) / members[:, None]
+    change = covariances @ sums[:, record_slots(dimension)] @ covariances
+    covariances = covariances + change / members[:, None, None]
+    covariances -= shifts[:, :, None] * shifts[:, None, :]
+    if restraint.regulariser:
+        made_up = (share / (members + share))[:, None, None]
+        target = restraint.regulariser(means + shifts)[:, None, :] * np.eye(dimension)
+        covariances += made_up * (target - covariances)
+    expected = weights * expectation.weight
+    weights = weights * members / (expected + memory) if share < 1 else sums[:, 0]
+    return Components(
+        np.maximum(weights / weights.sum(), _LEAST_WEIGHT),
+        means + shifts,
+        raise_to_floor((covariances + covariances.mT) / 2, restraint.floor),
+    )
+
+
+def raise_to_floor(covariances: Floats, floor: Floats) -> Floats:
+    """Clip eigenvalues, in units of the floor, at 1: the constrained M step."""
+    unit = np.outer(floor, floor)
+    scaled = covariances / unit
+    identity = np.eye(len(floor))
+    try:
+        np.linalg.cholesky(scaled * (1 - 1e-11 * identity) - identity)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(scaled)
+        # Beside a far outlier, rounding would swamp a width at the floor.
+        least = np.maximum(1, 1e-12 * values[:, -1:])
+        lift = (vectors * np.maximum(least - values, 0)[:, None, :]) @ vectors.mT
+        return covariances + (lift + lift.mT) / 2 * unit
+    return covariances
