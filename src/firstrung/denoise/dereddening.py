@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from firstrung.errors import InputError
+from firstrung.files import PathLike
+from firstrung.tables.read import column_names, read_stars
 
 # A / E(B-V) for a map in SFD units: Schlafly & Finkbeiner (2011), Table 6.
 BAND_EXTINCTION = {"v": 2.742, "i": 1.505, "j": 0.709, "k": 0.302, "ks": 0.302}
@@ -56,6 +58,14 @@ def flag_unmapped(results: pd.DataFrame, stars: pd.DataFrame) -> pd.DataFrame:
     if f"mag{SUFFIX}" not in stars:
         return results
     placed = np.isfinite(stars["ra"]) & (stars["dec"].abs() <= 90)
-    flag = results["flag"].astype("str")
-    flag = flag.mask(stars["reddening"].isna(), "outside_dust_map")
+    flag = results["flag"].mask(stars["reddening"].isna(), "outside_dust_map")
     return results.assign(flag=flag.mask(~placed, "no_position"))
+
+
+def read_denoised(path: PathLike, *extra: str) -> pd.DataFrame:
+    """The stars that have a posterior, dereddened, with only their chief columns."""
+    wanted = {"parallax", "parallax_error", "parallax_mean", "parallax_std"}
+    wanted |= {"mag", "colour", *extra}
+    present = [n for n in column_names(path) if n.removesuffix(SUFFIX) in wanted]
+    stars = dereddened(read_stars(path, present, columns={n: n for n in present}))
+    return stars[stars["parallax_mean"].notna()]
