@@ -87,6 +87,8 @@ class Dust(Section):
     """How many times the map is read and the prior fitted again."""
     quantile: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The quantile of each distance posterior at which the map is read."""
+    damped: bool = True
+    """Shorten the steps of stars that swing between two values. The paper does not."""
 
 
 class Denoise(Section):

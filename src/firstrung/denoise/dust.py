@@ -30,6 +30,8 @@ from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.sources import digest
 
+_SETTLED = 0.003  # mag of E(B-V): far below the error of any map.
+
 logger = logging.getLogger(__name__)
 
 
@@ -48,6 +50,7 @@ def iterate_dust(
     *,
     rounds: int = 10,
     quantile: float = 0.05,
+    damped: bool = True,
     extinction: Mapping[str, float] | None = None,
     prior: Prior | None = None,
     window: Window = POSITIVE,
@@ -62,6 +65,8 @@ def iterate_dust(
         dust_map: A Bayestar 2015 file.
         quantile: Of each distance posterior, at which the map is read. It is low
             because too much correction does more harm than too little.
+        damped: Shorten the steps of a star whose reddening swings to and fro. The
+            paper does not.
         extinction: Per unit of reddening, by column. It is known for J and J-Ks.
         prior: A prior of dereddened stars, to hold fixed in place of the fits.
         window: The range of true parallaxes, in mas.
@@ -84,28 +89,30 @@ def iterate_dust(
     def corrected(reddening: np.ndarray) -> pd.DataFrame:
         return dereddened(with_reddening(stars, reddening, ratios))
 
+    def refit(reddening: np.ndarray, start: Prior | None) -> Prior:
+        return prior or fit_prior(corrected(reddening), start=start, **fit_options)
+
     def first() -> DustState:
-        reddening = 0 * dust_map.reddening(lines, np.ones(len(stars)))
-        if np.isnan(reddening).all():
+        none = 0 * dust_map.reddening(lines, np.ones(len(stars)))
+        if np.isnan(none).all():
             raise InputError(f"{dust_map.path}: none of the stars is within the map")
-        fitted = prior or fit_prior(corrected(reddening), **fit_options)
-        return DustState(reddening, fitted, ())
+        return DustState(none, none, none + 1, refit(none, None), ())
 
     def advance(state: DustState) -> DustState:
         distance = distance_quantile(
             corrected(state.reddening), state.prior, quantile, window=window
         )
         # A star without a distance goes uncorrected; its flag will say what it lacks.
-        reddening = dust_map.reddening(lines, np.nan_to_num(distance, nan=1e-9))
-        fitted = prior or fit_prior(
-            corrected(reddening), start=state.prior, **fit_options
-        )
-        record = _record(state.reddening, reddening, np.isfinite(distance))
-        return DustState(reddening, fitted, (*state.history, record))
+        mapped = dust_map.reddening(lines, np.nan_to_num(distance, nan=1e-9))
+        pull = mapped - state.reddening
+        trust = _damped(state, pull) if damped else state.trust
+        reddening = state.reddening + trust * pull
+        history = *state.history, _record(reddening, pull, np.isfinite(distance))
+        return DustState(reddening, pull, trust, refit(reddening, state.prior), history)
 
     state = None
     if checkpoint:
-        settings = rounds, quantile, ratios, window, sorted(fit_options.items())
+        settings = rounds, quantile, damped, ratios, window, sorted(fit_options.items())
         fixed, code = prior and prior_to_document(prior), digest(Path(__file__))
         key = fingerprint(stars, dust_map.path, settings, fixed, code)
         state = read_checkpoint(checkpoint, key)
@@ -137,11 +144,28 @@ def _ratios(
     return extinction_ratios(columns, features.bands, given)
 
 
-def _record(old: np.ndarray, new: np.ndarray, used: np.ndarray) -> dict[str, float]:
-    change = np.abs(new - old)[used]
+def _damped(state: DustState, pull: np.ndarray) -> np.ndarray:
+    """Each star's trust, lowered by the secant rule where its last step overshot.
+
+    A dusty giant, once dereddened, can look like a nearer star with little dust. Left
+    alone it would alternate for ever, and end on whichever side the last round fell.
+    """
+    overshot = (pull * state.pull < 0) & (np.abs(pull) > _SETTLED)
+    trust = state.trust.copy()
+    trust[overshot] *= state.pull[overshot] / (state.pull - pull)[overshot]
+    return np.maximum(trust, state.trust / 4)
+
+
+def _record(
+    reddening: np.ndarray, pull: np.ndarray, used: np.ndarray
+) -> dict[str, float]:
+    """A star's mismatch is between the map at its distance and its reddening so far."""
+    if not used.any():
+        raise InputError("none of the stars within the dust map can be used")
+    mismatch = np.abs(pull[used])
     return {
-        "mean_reddening": float(new[used].mean()),
-        "median_change": float(np.median(change)),
-        "rms_change": float(np.sqrt(np.mean(change**2))),
-        "largest_change": float(change.max()),
+        "mean_reddening": float(reddening[used].mean()),
+        "median_mismatch": float(np.median(mismatch)),
+        "rms_mismatch": float(np.sqrt(np.mean(mismatch**2))),
+        "largest_mismatch": float(mismatch.max()),
     }

@@ -19,9 +19,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class DustState:
-    """Each star's reddening, the prior fitted with it, and a record of each round."""
+    """Each star's reddening, the prior fitted with it, and a record of each round.
+
+    `pull` is the map's value less the star's own in the last round, and `trust` the
+    share of such a difference that the star takes up.
+    """
 
     reddening: np.ndarray
+    pull: np.ndarray
+    trust: np.ndarray
     prior: Prior
     history: tuple[dict[str, float], ...]
 
@@ -40,7 +46,9 @@ def write_checkpoint(path: PathLike, key: str, state: DustState) -> None:
     """`key` covers the code too, and so serves as the format's version."""
     rest = json.dumps([prior_to_document(state.prior), state.history])
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, key=key, reddening=state.reddening, rest=rest)
+        np.savez(
+            file, key=key, stars=[state.reddening, state.pull, state.trust], rest=rest
+        )
 
 
 def read_checkpoint(path: PathLike, key: str) -> DustState | None:
@@ -52,9 +60,9 @@ def read_checkpoint(path: PathLike, key: str) -> DustState | None:
             if stored["key"] != key:
                 raise ValueError("the stars, map, settings or code have changed")
             prior, history = json.loads(stored["rest"].item())
-            reddening = stored["reddening"]
+            reddening, pull, trust = stored["stars"]
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
         logger.info("%s is not used: %s", path, error)
         return None
     logger.info("Resuming from %s after round %d", path, len(history))
-    return DustState(reddening, prior_from_document(prior), tuple(history))
+    return DustState(reddening, pull, trust, prior_from_document(prior), tuple(history))

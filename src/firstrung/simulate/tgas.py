@@ -15,7 +15,7 @@ Stars = dict[str, np.ndarray]
 
 CHUNK = 100_000
 FIRST_SOURCE_ID = 2**60 + 1  # Like Gaia's, these do not survive a float.
-FAINTEST_V, HALF_COMPLETE_V = 12.2, 11.4
+BRIGHTEST_V, HALF_COMPLETE_V, FAINTEST_V = 5.0, 11.4, 12.2
 EXTINCTION_V, EXTINCTION_J, EXTINCTION_KS = 2.742, 0.709, 0.302  # per E(B-V)
 SOLAR_MOTION = np.array([[11.1], [12.2], [7.3]])  # km/s
 AU_PER_YEAR = 4.74047  # km/s
@@ -91,11 +91,12 @@ def _absolute_v(colour: np.ndarray, absolute: np.ndarray) -> np.ndarray:
 
 
 def _detected(rng: np.random.Generator, stars: Stars, dust: bool) -> Stars:
-    """Redden the stars, and keep those bright enough in V for Tycho-2."""
+    """Redden the stars, and keep those within the range of V that TGAS has."""
     reddening = dust * true_reddening(stars["direction"], stars["distance"])
     v = _absolute_v(stars["colour"], stars["absolute"]) + EXTINCTION_V * reddening
     v += 5 * np.log10(stars["distance"]) + 10
-    seen = np.flatnonzero(v < rng.logistic(HALF_COMPLETE_V, 0.2, v.size))
+    limit = rng.logistic(HALF_COMPLETE_V, 0.2, v.size)
+    seen = np.flatnonzero((v > BRIGHTEST_V) & (v < limit))
     return _take({**stars, "reddening": reddening}, seen)
 
 
