@@ -259,6 +259,10 @@ class _Header:
             return _combine("quadrature", *map(self._error_of, value.parts))
         if found := self._find(error_names(value.column)):
             return found
+        # EDD's older files give each band's error the same name, just after the band.
+        for name in self.names[self.names.index(value.column) + 1 :][:1]:
+            if re.fullmatch(r"(m_?)?err(or)?(\.\d+)?", name.lower()):
+                return _column(name)
         label = self.label(value)
         if "-" in label:
             return _combine("quadrature", *map(self._band_error, label.split("-")))

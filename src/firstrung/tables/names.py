@@ -21,6 +21,9 @@ ALIASES = {
     "latitude": "GLAT _GLAT galactic_latitude",
     "extinction": "extinction A_I",
     "ruwe": "ruwe",
+    # Artificial stars, as put in and as measured.
+    "mag_in": "mag_in input_mag mag_input F814W_in I_in",
+    "mag_out": "mag_out output_mag mag_output F814W_out I_out",
 }
 
 UNITS = {
@@ -28,6 +31,7 @@ UNITS = {
     "parallax": "mas",
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
+    **dict.fromkeys(["mag_in", "mag_out"], "mag"),
 }
 
 # Each band is also known as, say, I, Imag, I_mag and mag_I.
@@ -37,8 +41,8 @@ BANDS = {
     "F555W": "F555W_VEGA",
     # EDD's files do not say which of the two filters it is.
     "F606W/F555W": "inst_vega_mag1 inst_vega_V",
-    "I": "i_jkc_mag Icmag",
-    "V": "v_jkc_mag",
+    "I": "i_jkc_mag Icmag m_I",
+    "V": "v_jkc_mag m_V",
     "B": "b_jkc_mag",
     "G": "phot_g_mean_mag",
     "BP": "phot_bp_mean_mag",

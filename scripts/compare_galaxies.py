@@ -1,0 +1,60 @@
+"""The galaxies' fits in one table, and beside their true or published values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from _job import Job
+
+from firstrung.files import write_text
+from firstrung.summary import Comparison, write_comparisons
+from firstrung.tip.galaxy import cautious_tip
+from firstrung.tip.result import Fit
+
+OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
+
+
+def main(job: Job) -> None:
+    names = job.settings["names"]
+    fits, shapes = (list(map(Fit.load, job.input[key])) for key in ("fits", "shapes"))
+    rows = [row(name, "main", fit) for name, fit in zip(names, fits, strict=True)]
+    rows += [row(name, "shape", fit) for name, fit in zip(names, shapes, strict=True)]
+    write_text(pd.DataFrame(rows).round(4).to_csv(index=False), job.output["table"])
+    galaxies = zip(names, fits, job.settings["published"], strict=True)
+    lines = [line for galaxy in galaxies for line in comparisons(*galaxy)]
+    write_comparisons(lines, job.output["comparisons"])
+
+
+def row(name: str, kind: str, fit: Fit) -> dict[str, Any]:
+    cells: dict[str, Any] = {"galaxy": name, "fit": kind, "stars": fit.n_stars}
+    for parameter, estimate in fit.parameters.items():
+        cells |= {parameter: estimate.value, f"{parameter}_error": estimate.half_width}
+    resampled = fit.details.get("bootstrap", {}).get("parameters", {}).get("tip", {})
+    return cells | {
+        "tip_bootstrap_error": resampled.get("error"),
+        "sobel_edge": fit.details["sobel_edge"],
+        "contrast": fit.details["contrast"],
+        "converged": fit.converged,
+        "simulated": fit.simulated,
+        "notes": "; ".join(fit.problems + fit.notes),
+    }
+
+
+def comparisons(name: str, fit: Fit, published: dict[str, Any]) -> Iterator[Comparison]:
+    truth = fit.details.get("truth", {})
+    known = {key: {"value": value, "source": "truth"} for key, value in truth.items()}
+    results = [("tip", "tip (mag)", cautious_tip(fit)), ("beta", "β", fit["beta"])]
+    for parameter, label, estimate in results:
+        reference = (known | published).get(parameter, {})
+        source = reference.get("source", "")
+        yield Comparison(
+            "Galaxies",
+            f"{name} {label}",
+            estimate.value,
+            estimate.half_width,
+            reference.get("value"),
+            reference.get("error"),
+            source,
+            fit.simulated,
+            OTHER_FIELD if source == "Li et al. 2022" else "",
+        )

@@ -1,0 +1,26 @@
+"""One galaxy's tip with the configured slopes, and its whole shape under priors."""
+
+from functools import partial
+
+from _job import Job
+
+from firstrung.tip.galaxy import fit_photometry
+from firstrung.tip.galaxy_stars import prepare_photometry
+
+
+def main(job: Job) -> None:
+    settings, field = job.settings, job.settings["field"]
+    search = {name: field.pop(name) for name in ("guess", "window")}
+    photometry = prepare_photometry(*job.input["tables"], **field)
+    fit_with = partial(fit_photometry, photometry, priors=settings["priors"], **search)
+
+    fit = fit_with(
+        fixed=settings["fixed"], bootstrap=settings["bootstrap"], seed=settings["seed"]
+    )
+    print(fit)
+    fit.require_usable(photometry.source).save(job.output["fit"])
+
+    # Narrowed priors would claim to know the shape better than the stars do.
+    shape = fit_with(stay_on_edge=False, bootstrap=0)
+    print(shape)
+    shape.save(job.output["shape"])
