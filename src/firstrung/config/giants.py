@@ -36,7 +36,7 @@ class Query(Section):
     """The faintest G that is downloaded."""
     min_bp_rp: float = 1.3
     """The bluest BP − RP that is downloaded."""
-    min_latitude: float = Field(36.0, ge=0, lt=90)
+    min_latitude: float = Field(default=36.0, ge=0, lt=90)
     """The least |b| that is downloaded, in degrees."""
     table: TableName = "gaiaedr3.gaia_source"
     """The table of astrometry."""
@@ -47,7 +47,7 @@ class Query(Section):
 
 
 class Match(Section):
-    radius: float = Field(5.0, gt=0, le=180)
+    radius: float = Field(default=5.0, gt=0, le=180)
     """The search radius, in arcsec."""
     gaia_epoch: float = 2016.0
     """The epoch of the Gaia positions."""
@@ -127,6 +127,8 @@ class Giants(Section):
     """Add Eq. 1 to raw parallaxes, after the Lindegren zero point."""
     photometry: Literal["apass", "synthetic"] = "apass"
     """I from APASS r′ and i′, or from Gaia DR3 spectra."""
+    error_floor: float = Field(default=0.01, ge=0)
+    """Added in quadrature to the errors of synthetic magnitudes."""
     extinction: Literal["sfd", "irsa"] = "sfd"
     """Reddening from the SFD map on disk, or from IRSA, as in the paper."""
     cuts: Cuts = Cuts()
@@ -147,8 +149,9 @@ class Giants(Section):
         needs = {
             "columns": ("table", "li2022"),
             "selection": ("table",),
-            "files": ("archives",),
-            "extinction": ("archives",),
+            # A scenario may put a paper's table beside a sample from the archives.
+            "files": ("archives", "li2022", "li2023"),
+            "extinction": ("archives", "li2022", "li2023"),
             "photometry": ("archives", "simulated"),
             "residual_offset": ("archives", "simulated"),
         }
@@ -159,4 +162,16 @@ class Giants(Section):
                     f"`{key}` has no effect with `source: {self.source}`; it is for "
                     f"{' or '.join(sources)}"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _irsa_covers_the_window(self) -> Self:
+        brightest = (self.cuts.mag_range or (8.6,))[0]
+        faintest = (self.cuts.abs_range or (-3.0,))[-1]
+        # The catalogue's parallax differs from the corrected one by under 0.1 mas.
+        needed = 10 ** (0.2 * (faintest - brightest) + 2) + 0.1
+        if self.extinction == "irsa" and self.irsa.max_parallax < needed:
+            raise ValueError(
+                f"these cuts need irsa.max_parallax of {needed:.2f} or more"
+            )
         return self

@@ -22,14 +22,14 @@ class Service(Section):
     """Seconds of silence after which a request is given up."""
     attempts: PositiveInt = 4
     """How often a request is made before the job fails."""
-    pause: float = Field(5, ge=0)
+    pause: float = Field(default=5, ge=0)
     """Seconds before the second attempt; doubled before each further one."""
 
 
 class Tap(Service):
     url: Url = "https://gea.esac.esa.int/tap-server/tap"
     """The TAP endpoint: ESA's Gaia archive, or a mirror with the same names."""
-    piece_rows: PositiveInt = 100_000
+    piece_rows: PositiveInt = 500_000
     """The most rows in one query. Must be less than the service's row limit."""
     job_timeout: PositiveFloat = 14_400
     """Seconds for which one query may queue and run."""
@@ -40,7 +40,7 @@ class Xmatch(Service):
     """The CDS XMatch endpoint."""
     catalogue: str = "vizier:II/336/apass9"
     """The catalogue to match with."""
-    piece_rows: int = Field(50_000, gt=0, le=1_000_000)
+    piece_rows: int = Field(default=50_000, gt=0, le=1_000_000)
     """Stars in one upload."""
 
 
@@ -54,8 +54,8 @@ class Irsa(Service):
 class Vizier(Service):
     url: Url = "https://vizier.cds.unistra.fr/viz-bin/votable"
     """VizieR's VOTable endpoint."""
-    table: str = "J/ApJ/939/96/table1"
-    """Table 1 of Li et al. 2022."""
+    table: str = "J/ApJ/939/96"
+    """The catalogue that holds Table 1 of Li et al. 2022."""
     rows: PositiveInt = 4034
     """How many rows the table must have."""
 

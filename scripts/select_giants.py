@@ -1,0 +1,75 @@
+"""Make the sample of giants, from raw stars or from an already selected table."""
+
+import logging
+from dataclasses import asdict
+
+import pandas as pd
+from _job import Job
+
+from firstrung.errors import InputError
+from firstrung.files import write_text
+from firstrung.sample import assembly, cuts
+from firstrung.sample.cut_flow import CutFlow
+from firstrung.sample.published import compare_sample, cut_flow_table
+from firstrung.summary import write_comparisons
+from firstrung.tables.names import TIP_BANDS
+from firstrung.tables.read import read_stars
+from firstrung.tables.write import write_table
+
+PUBLISHED = {"li2022": asdict(cuts.LI2022), "li2023": asdict(cuts.LI2023)}
+
+
+def main(job: Job) -> None:
+    source = job.settings["source"]
+    stars, earlier = (read_selected(job), {}) if job.input["table"] else read_raw(job)
+    stars.attrs = {"simulated": False, **stars.attrs, "source": source}
+    chosen = cuts.Cuts.from_settings(job.settings["cuts"])
+    giants, flow = cuts.apply_cuts(stars, chosen, earlier)
+    if "source_id" not in giants:
+        giants.insert(0, "source_id", flow.survivors().nonzero()[0] + 1)
+
+    counts = cut_flow_table(flow, source)
+    logging.getLogger("firstrung").info(counts.to_string(index=False))
+    write_table(giants, job.output["giants"])
+    write_table(stages(stars, flow), job.output["stages"])
+    write_text(counts.to_csv(index=False), job.output["cut_flow"])
+    write_comparisons(compare_sample(giants, counts), job.output["comparison"])
+
+
+def read_selected(job: Job) -> pd.DataFrame:
+    path, columns = job.input["table"], job.settings["columns"]
+    stars = read_stars(
+        path, cuts.REQUIRED, cuts.OPTIONAL, columns=columns, bands=TIP_BANDS
+    )
+    stated = PUBLISHED.get(job.settings["source"]) or job.settings["selection"]
+    if not (stated or "selection" in stars.attrs):
+        raise InputError(
+            f"{path}: does not say how it was selected, and the likelihood depends on "
+            "that; state it as giants.selection: {mag_range: [LOW, HIGH]}"
+        )
+    stars.attrs["selection"] = stated or stars.attrs["selection"]
+    return stars
+
+
+def read_raw(job: Job) -> tuple[pd.DataFrame, dict]:
+    query = job.settings["query"]
+    return assembly.assemble(
+        read_stars(job.input["parallaxes"], assembly.PARALLAXES, ["ra", "dec", "ruwe"]),
+        read_stars(
+            job.input["photometry"],
+            ["source_id", "mag", "mag_error"],
+            ["colour", "colour_error"],
+            bands=TIP_BANDS,
+        ),
+        read_stars(
+            job.input["reddening"], ["source_id", "reddening"], ["reddening_error"]
+        ),
+        **{key: query[key] for key in ("max_g_mag", "min_bp_rp", "min_latitude")},
+    )
+
+
+def stages(stars: pd.DataFrame, flow: CutFlow) -> pd.DataFrame:
+    """Every input star, and the cut that removed it; none for a star of the sample."""
+    shown = ["source_id", "g_mag", "mag", "parallax"]
+    removed_by = pd.Series([*flow.cuts, None], dtype="category").array[flow.passed]
+    return stars[stars.columns.intersection(shown)].assign(removed_by=removed_by)

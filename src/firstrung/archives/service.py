@@ -1,0 +1,89 @@
+"""Talking to a remote service: time-outs, bounded retries, and errors that name it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import requests
+import tenacity
+import urllib3
+
+from firstrung.archives.errors import ServiceError, TransientError
+
+Result = TypeVar("Result")
+_log = logging.getLogger(__name__)
+
+
+class _Session(requests.Session):
+    """Gives each request the time-out, and raises for each status that is a failure.
+
+    The errors are not those of requests, so pyvo and astroquery let them through.
+    """
+
+    def __init__(self, timeout: float) -> None:
+        super().__init__()
+        self.timeout = timeout
+
+    def request(self, *arguments: Any, **options: Any) -> requests.Response:
+        options["timeout"] = self.timeout
+        try:
+            response = super().request(*arguments, **options)
+            if response.ok:
+                return response
+            status = f"HTTP {response.status_code} {_summary(response.text)}".strip()
+        except requests.Timeout:
+            raise TransientError(f"timed out after {self.timeout:g} s") from None
+        except requests.RequestException as error:
+            raise TransientError(f"the connection failed: {error}") from None
+        if response.status_code >= 500 or response.status_code in (408, 429):
+            raise TransientError(status)
+        # To insist after a 403 is what gets an address banned.
+        raise ServiceError(f"refused the request: {status}")
+
+
+@dataclass(frozen=True)
+class Service:
+    """An endpoint, and how patient to be with it. Times are in seconds."""
+
+    name: str
+    url: str
+    timeout: float = 300
+    attempts: int = 4
+    pause: float = 5
+
+    @cached_property
+    def session(self) -> requests.Session:
+        return _Session(self.timeout)
+
+    def error(self, cause: object) -> ServiceError:
+        return ServiceError(f"{self.name} ({self.url}): {cause}")
+
+    def persist(self, step: Callable[[], Result]) -> Result:
+        """Call `step` until it succeeds, fails for good, or has had its attempts."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PASSING),
+            stop=tenacity.stop_after_attempt(self.attempts),
+            wait=tenacity.wait_exponential(self.pause),
+            before_sleep=tenacity.before_sleep_log(_log, logging.WARNING),
+            reraise=True,
+        )
+        try:
+            return retrying(step)
+        except _PASSING as error:
+            raise self.error(
+                f"{error}; gave up after {self.attempts} attempts"
+            ) from None
+        except ServiceError as error:
+            raise self.error(error) from None
+
+
+# pyvo reads from the raw stream, where a broken connection is an error of urllib3.
+_PASSING = (TransientError, urllib3.exceptions.HTTPError)
+
+
+def _summary(body: str) -> str:
+    """The reason in an error page: in a VOTable it follows the query's status."""
+    reason = body.partition('value="ERROR"')[2].lstrip(">") or body
+    return " ".join(reason.split())[:200]

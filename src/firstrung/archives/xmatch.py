@@ -1,0 +1,104 @@
+"""Crossmatching at CDS, one upload at a time: parallel jobs get an address banned."""
+
+import io
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from astropy import units
+from astroquery.xmatch import XMatchClass
+
+from firstrung.archives.errors import ServiceError, TransientError
+from firstrung.archives.pieces import Pieces
+from firstrung.archives.replies import read_votable
+from firstrung.archives.service import Service
+from firstrung.sample.sphere import angles, moved
+
+# An upload has no types, so a Gaia identifier could come back as a float; and the
+# service does not rename a column that collides with the catalogue's.
+_ROW, _RA, _DEC = "upload_row", "upload_ra", "upload_dec"
+_log = logging.getLogger(__name__)
+
+
+class _Client(XMatchClass):
+    def is_table_available(self, table_id: object) -> bool:
+        """astroquery would fetch a list of tables, and cache even a broken one."""
+        return isinstance(table_id, str)
+
+
+@dataclass(frozen=True)
+class Xmatch(Service):
+    catalogue: str = "vizier:II/336/apass9"
+    piece_rows: int = 50_000
+
+    def crossmatch(
+        self, stars: pd.DataFrame, pieces: Pieces, *, radius: float, years: float
+    ) -> pd.DataFrame:
+        """`source_id`, `angDist` and the catalogue's columns of each star's best match.
+
+        `stars` are first moved by `years` of proper motion. `radius` is in arcsec.
+        """
+        ra, dec = angles(
+            moved(stars["ra"], stars["dec"], stars["pmra"], stars["pmdec"], years)
+        )
+        positions = pd.DataFrame(
+            {_ROW: np.arange(len(ra)), _RA: ra, _DEC: dec}
+        ).dropna()
+        parts = []
+        for start in range(0, len(positions), self.piece_rows):
+            upload = positions[start : start + self.piece_rows]
+            request = [self.url, self.catalogue, radius, _csv(upload)]
+            ask = partial(self.persist, partial(self._whole, upload, radius))
+            parts.append(pieces.get(request, ask))
+        matches = pd.concat(parts, ignore_index=True)
+        matches.insert(0, "source_id", stars["source_id"].array[matches.pop(_ROW)])
+        return matches
+
+    def _whole(self, upload: pd.DataFrame, radius: float) -> pd.DataFrame:
+        """Match an upload, and make sure that no match is missing.
+
+        A star without a counterpart is simply absent, so no count shows a truncated
+        reply. But those stars, sent again, must again find nothing.
+        """
+        _log.info("%s: matching %d stars", self.name, len(upload))
+        matches = self._ask(upload, radius)
+        if matches.empty and len(upload) >= 100:
+            raise TransientError(f"none of {len(upload):,} stars was matched")
+        absent = upload[~upload[_ROW].isin(matches[_ROW])]
+        if len(absent) and len(self._ask(absent, radius)):
+            raise TransientError("the reply is truncated: it leaves out some matches")
+        return matches
+
+    def _ask(self, upload: pd.DataFrame, radius: float) -> pd.DataFrame:
+        client = _Client()
+        client.URL, client._session = self.url, self.session
+        response = client.query_async(
+            io.StringIO(_csv(upload)),
+            self.catalogue,
+            radius * units.arcsec,
+            colRA1=_RA,
+            colDec1=_DEC,
+            selection="best",
+            cache=False,
+        )
+        reply = read_votable(response.content)
+        if (
+            not {_ROW, "angDist"} <= set(reply)
+            or not reply[_ROW].isin(upload[_ROW]).all()
+        ):
+            raise ServiceError("the reply is not a match of the stars that were sent")
+        return nearest_rows(reply.astype({_ROW: int}), _ROW).drop(
+            columns=[_RA, _DEC], errors="ignore"
+        )
+
+
+def nearest_rows(matches: pd.DataFrame, star: str) -> pd.DataFrame:
+    """For each value in the column `star`, the row with the least `angDist`."""
+    ordered = matches.sort_values([star, "angDist"], kind="stable")
+    return ordered.drop_duplicates(star, ignore_index=True)
+
+
+def _csv(upload: pd.DataFrame) -> str:
+    return upload.to_csv(index=False, float_format="%.10f")

@@ -1,0 +1,59 @@
+"""Correcting Gaia EDR3 and DR3 parallaxes for their zero point."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from zero_point import zpt
+
+from firstrung.sample.residual import residual_offset
+from firstrung.sample.sphere import latitudes
+
+REQUIRED = (
+    *("source_id", "ra", "dec", "parallax", "parallax_error", "g_mag", "bp_rp"),
+    *("nu_eff_used_in_astrometry", "pseudocolour", "astrometric_params_solved"),
+)
+OPTIONAL = ("ruwe",)
+
+
+def lindegren_zero_point(
+    g_mag: ArrayLike,
+    nu_eff: ArrayLike,
+    pseudocolour: ArrayLike,
+    ecliptic_latitude: ArrayLike,
+    solution: ArrayLike,
+) -> NDArray[np.float64]:
+    """The bias of each parallax, in mas, after Lindegren et al. (2021, A&A 649, A4).
+
+    NaN for a two-parameter solution, a missing or masked value, or a magnitude or
+    colour outside the range of the calibration. The latitude is in degrees.
+    """
+    given = (g_mag, nu_eff, pseudocolour, ecliptic_latitude, solution)
+    columns: list[NDArray] = [
+        np.ma.filled(np.ma.asarray(x, dtype=float), np.nan) for x in given
+    ]
+    known = np.isin(columns[-1], (31, 95)) & np.isfinite(columns[0])
+    bias = np.full(len(known), np.nan)
+    if known.any():
+        zpt.load_tables()
+        # Without its warnings, the package gives NaN where it would extrapolate.
+        bias[known] = zpt.get_zpt(*(x[known] for x in columns), _warnings=False)
+    return bias
+
+
+def correct_parallaxes(gaia: pd.DataFrame, *, residual: bool = True) -> pd.DataFrame:
+    """Every row, with `sin_b` and a corrected `parallax`: NaN if it has no correction.
+
+    ϖ = catalogue − zero point + δϖ, where δϖ is Eq. 1, or 0 if not `residual`.
+    """
+    b, ecliptic_latitude = latitudes(gaia["ra"], gaia["dec"])
+    parallax = gaia["parallax"] - lindegren_zero_point(
+        gaia["g_mag"],
+        gaia["nu_eff_used_in_astrometry"],
+        gaia["pseudocolour"],
+        ecliptic_latitude,
+        gaia["astrometric_params_solved"],
+    )
+    if residual:
+        parallax += residual_offset(gaia["g_mag"])
+    corrected = gaia.assign(parallax=parallax, sin_b=np.abs(np.sin(np.radians(b))))
+    return corrected.drop(columns=list(REQUIRED[-3:]))
