@@ -82,13 +82,7 @@ class Points:
 
     @cached_property
     def _frame(self) -> Floats:
-        frame = np.array([np.zeros(self.dimension), np.ones(self.dimension)])
-        for axis, column in enumerate(self.values[:: 1 + self.count // _PREVIEW].T):
-            if len(known := column[np.isfinite(column)]):
-                low, middle, high = np.quantile(known, [0.16, 0.5, 0.84])
-                width = (high - low) / 2 or np.ptp(known) or abs(middle) or 1.0
-                frame[:, axis] = middle, width
-        return frame
+        return middle_and_spread(self.values)
 
     @cached_property
     def single(self) -> Blocks:
@@ -124,6 +118,17 @@ class Points:
                 f"{self.noise[row].tolist()} and {self.weights[row]}"
             )
         return blocks
+
+
+def middle_and_spread(values: Floats) -> Floats:
+    """A robust centre and a positive width of each column, (2, D), from a sample."""
+    frame = np.array([np.zeros(values.shape[1]), np.ones(values.shape[1])])
+    for axis, column in enumerate(values[:: 1 + len(values) // _PREVIEW].T):
+        if len(known := column[np.isfinite(column)]):
+            low, middle, high = np.quantile(known, [0.16, 0.5, 0.84])
+            width = (high - low) / 2 or np.ptp(known) or 1e-3 * abs(middle) or 1.0
+            frame[:, axis] = middle, width
+    return frame
 
 
 def _shaped(

@@ -17,6 +17,7 @@ from firstrung.denoise.em_points import MAX_DIMENSION
 from firstrung.denoise.mixture import Floats
 from firstrung.denoise.motion import kinematic_parallax
 from firstrung.errors import InputError
+from firstrung.tables.values import galactic_sine
 
 # Beyond these lie catalogues' stand-ins for a missing value, such as 99.999 and −9999.
 _LIMITS = {"parallax": 990.0, "mag": 40.0, "colour": 20.0, "error": 9.0, "motion": 5e4}
@@ -44,6 +45,9 @@ class ErrorModel:
                 f"mas, not {self.scale} and {self.floor}"
             )
 
+    def applied_to(self, quoted: Floats) -> Floats:
+        return np.sqrt((self.scale * quoted) ** 2 + self.floor**2)
+
 
 @dataclass(frozen=True)
 class Features:
@@ -54,15 +58,16 @@ class Features:
         colours: the colour columns. A column's error is in `<name>_error`.
         proper_motion: add √(kinematic parallax × 10^(0.2 mag)), which like the reduced
             proper motion tells giants from dwarfs.
-        directional: that parallax uses `ra` and `dec`.
-        context: add `mag` and `sin_b`, which tell what the survey sees there.
+        context: add `mag` and √|sin b|, which tell what the survey sees there.
+        positions: use `ra` and `dec`. Without them there is no latitude, and only the
+            size of a proper motion counts.
     """
 
     bands: Mapping[str, str] = field(default_factory=dict)
     colours: tuple[str, ...] = ("colour",)
     proper_motion: bool = False
-    directional: bool = True
     context: bool = False
+    positions: bool = True
 
     def __post_init__(self) -> None:
         if not self.colours or len(self.axes) > MAX_DIMENSION:
@@ -75,27 +80,24 @@ class Features:
         return cls(
             bands=dict(stars.attrs.get("bands", {})),
             colours=colours,
-            directional=all(
-                n in stars and stars[n].notna().any() for n in ("ra", "dec")
-            ),
+            positions=all(n in stars and stars[n].notna().any() for n in ("ra", "dec")),
             **choices,
         )
 
     @property
     def axes(self) -> tuple[str, ...]:
         motion = ("motion",) * self.proper_motion
-        return (*self.colours, *motion, *("mag", "sin_b") * self.context, "y")
+        context = ("mag", *("latitude",) * self.positions) * self.context
+        return (*self.colours, *motion, *context, "y")
 
     @property
     def required(self) -> list[str]:
         """The columns that a table must have."""
-        motion = [
-            "pmra",
-            "pmdec",
-            *["ra", "dec"] * self.directional,
-        ] * self.proper_motion
-        context = ["sin_b"] * self.context
-        return ["parallax", "parallax_error", "mag", *self.colours, *motion, *context]
+        motion = ["pmra", "pmdec"] * self.proper_motion
+        place = ["ra", "dec"] * (
+            self.positions and (self.proper_motion or self.context)
+        )
+        return ["parallax", "parallax_error", "mag", *self.colours, *motion, *place]
 
     @property
     def optional(self) -> list[str]:
@@ -170,11 +172,8 @@ def observe(
         np.where(_has_colour(stars, name), _column(stars, name), np.nan)
         for name in features.colours
     ]
-    if features.proper_motion:
-        columns.append(np.sqrt(_motion(stars, features.directional) * per_mas))
-    if features.context:
-        sine = np.abs(_column(stars, "sin_b"))
-        columns += [mag, np.where(sine <= 1, sine, np.nan)]
+    if features.proper_motion or features.context:
+        columns += _further_features(stars, features, per_mas)
     values = np.column_stack([*columns, parallax * per_mas])
 
     noise = np.zeros((*values.shape, values.shape[1]))
@@ -182,8 +181,7 @@ def observe(
         for i, left in slopes.items():
             for j, right in slopes.items():
                 noise[:, i, j] += variance * left * right
-    quoted = errors.scale * _column(stars, "parallax_error")
-    error = np.sqrt(quoted**2 + errors.floor**2)
+    error = errors.applied_to(_column(stars, "parallax_error"))
     return Observations(values, noise, np.column_stack([parallax, error, per_mas]))
 
 
@@ -220,13 +218,24 @@ def _sources(
     return list(sources.values())
 
 
-def _motion(stars: pd.DataFrame, directional: bool) -> Floats:
+def _further_features(
+    stars: pd.DataFrame, features: Features, per_mas: Floats
+) -> list[Floats]:
+    """The axes between the colours and y. Their square roots are the more Gaussian."""
+
     def known(name: str, limit: float) -> Floats:
         return np.where(abs(column := _column(stars, name)) <= limit, column, np.nan)
 
-    position = (known("ra", 360), known("dec", 90)) if directional else None
-    motions = known("pmra", _LIMITS["motion"]), known("pmdec", _LIMITS["motion"])
-    return kinematic_parallax(*motions, position)
+    position = (known("ra", 360), known("dec", 90)) if features.positions else None
+    columns = []
+    if features.proper_motion:
+        pmra, pmdec = (known(name, _LIMITS["motion"]) for name in ("pmra", "pmdec"))
+        columns.append(np.sqrt(kinematic_parallax(pmra, pmdec, position) * per_mas))
+    if features.context:
+        columns.append(_column(stars, "mag"))
+    if features.context and position:
+        columns.append(np.sqrt(np.abs(galactic_sine(*position))))
+    return columns
 
 
 def _column(stars: pd.DataFrame, name: str) -> Floats:

@@ -67,6 +67,17 @@ class Mixture:
         covariances = self.covariances[:, kept][:, :, kept]
         return Mixture(self.weights, self.means[:, kept], covariances)
 
+    @staticmethod
+    def average(mixtures: Sequence["Mixture"]) -> "Mixture":
+        """All the components of `mixtures`, in order."""
+        arrays = zip(*(vars(mixture).values() for mixture in mixtures), strict=True)
+        return Mixture(*map(np.concatenate, arrays))
+
+    def parts(self, count: int) -> list["Mixture"]:
+        """The `count` mixtures, of one size, of which this is the `average`."""
+        pieces = (np.split(array, count) for array in vars(self).values())
+        return [Mixture(*arrays) for arrays in zip(*pieces, strict=True)]
+
     def transformed(self, scale: Floats, shift: Floats) -> "Mixture":
         """The mixture of `scale * x + shift`; both are (D,)."""
         covariances = self.covariances * np.outer(scale, scale)

@@ -105,7 +105,7 @@ def sample_posterior(
     prior: Prior,
     size: int,
     *,
-    seed: int = 0,
+    seed: int | np.random.Generator = 0,
     window: Window = POSITIVE,
 ) -> Floats:
     """Independent draws of each star's parallax, in mas, (N, size)."""
@@ -189,9 +189,8 @@ def _each_batch(
     zeros = (0.0,) * len(components)
     populated = np.ones(len(mixture))
     if prior.support:
-        populated *= (
-            mixture.weights * prior.support.stars >= prior.support.least_members
-        )
+        members = mixture.weights * prior.support.stars * prior.fits
+        populated *= members >= prior.support.least_members
     size = max(1, _PAIRS_A_BATCH // len(mixture))
     flags = np.empty(len(stars), object)
 

@@ -41,7 +41,8 @@ class Support:
 class Prior:
     """The noise-free distribution of stars over `features.axes`.
 
-    Without a `support`, it is applied to every star, as in the paper.
+    Without a `support`, it is applied to every star, as in the paper. The mixture is
+    the average of `fits` fits.
     """
 
     mixture: Mixture
@@ -49,8 +50,11 @@ class Prior:
     errors: ErrorModel = field(default_factory=ErrorModel)
     support: Support | None = None
     report: FitReport | None = None
+    fits: int = 1
 
     def __post_init__(self) -> None:
+        if self.fits < 1 or len(self.mixture) % self.fits:
+            raise InputError(f"{len(self.mixture)} components are not {self.fits} fits")
         if self.mixture.dimension != len(self.features.axes):
             raise InputError(
                 f"a mixture in {self.mixture.dimension} dimensions cannot describe "
@@ -80,6 +84,7 @@ def prior_from_document(document: Mapping[str, Any]) -> Prior:
         ErrorModel(**document["errors"]),
         support and Support(**support),
         report and FitReport(**report | {"history": tuple(report["history"])}),
+        document["fits"],
     )
 
 

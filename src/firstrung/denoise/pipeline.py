@@ -1,0 +1,320 @@
+"""From a table of stars to de-noised parallaxes, in one call."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeGuard
+
+import numpy as np
+import pandas as pd
+
+from firstrung.denoise.bands import check_bands
+from firstrung.denoise.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.features import ErrorModel, Features
+from firstrung.denoise.options import Options
+from firstrung.denoise.posterior import apply_prior, sample_posterior
+from firstrung.denoise.prior import Prior, read_prior
+from firstrung.denoise.subsample import Subsample
+from firstrung.denoise.training import estimate_error_scale, fit_prior
+from firstrung.errors import FitError, InputError
+from firstrung.files import PathLike
+from firstrung.tables.names import DENOISING_BANDS
+from firstrung.tables.read import (
+    iter_rows_and_stars,
+    iter_stars,
+    standardise,
+)
+from firstrung.tables.write import check_output, write_chunks
+
+# Of a larger table, a random sample trains the prior.
+MOST_TRAINING_STARS = 2_000_000
+MOST_SAMPLES = 500
+
+_SCALE_STARS = 200_000
+_PREVIEW_STARS = 200_000
+_FURTHER_COLOURS = [f"colour_{number}" for number in range(2, 7)]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Denoised:
+    """The outcome of a run.
+
+    Attributes:
+        table: the stars under their standard names, with the columns of
+            `posterior.apply_prior`. From `denoise_file`, a random sample of them.
+        flags: the number of rows with each flag; "" counts the de-noised ones.
+    """
+
+    table: pd.DataFrame
+    prior: Prior
+    flags: dict[str, int]
+
+
+def denoise(table: Any, **options: Any) -> Denoised:
+    """De-noise a file, frame or astropy table. The options are those of `Options`.
+
+    Every row is kept, in order and under a frame's own index.
+    """
+    run = _Run(Options(**options), table if _is_path(table) else "table")
+    stars = run.labelled(standardise(table, **run.request))
+    if isinstance(table, pd.DataFrame):
+        stars.index = table.index
+    run.learn(lambda: [stars])
+    stars = run.with_dust(stars, 0)
+    result = _beside(stars, run.results(stars))
+    return Denoised(result, run.prior, result["flag"].value_counts().to_dict())
+
+
+def denoise_file(
+    path: PathLike, out: PathLike, *, pdfs: PathLike | None = None, **options: Any
+) -> Denoised:
+    """Write each row of `path`, with its own columns and the results, to `out`.
+
+    Memory does not grow with the table, unless there is a dust map. `pdfs` names an
+    HDF5 file for `pdf_file.write_pdfs`.
+    """
+    run = _Run(Options(**options), path)
+    inputs = [p for p in (path, run.options.prior, run.options.dust_map) if _is_path(p)]
+    check_output(out, *inputs)
+    check_distinct(inputs, [out, pdfs])
+    checkpoint = Path(f"{out}.dust-checkpoint.npz")
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        return map(run.labelled, iter_stars(path, **run.request))
+
+    run.learn(chunks, checkpoint)
+    flags: Counter[str] = Counter()
+    preview = Subsample(_PREVIEW_STARS, run.options.seed)
+
+    def finished() -> Iterator[pd.DataFrame]:
+        for rows, observed in iter_rows_and_stars(path, **run.request):
+            stars = run.with_dust(run.labelled(observed), flags.total())
+            results = run.results(stars)
+            flags.update(results["flag"].value_counts().to_dict())
+            preview.add(_beside(stars, results.filter(regex="^(?!parallax_sample)")))
+            yield _beside(rows, _beside(stars.drop(columns=list(observed)), results))
+
+    write_chunks(finished(), out)
+    if pdfs:
+        from firstrung.denoise.pdf_file import write_pdfs
+
+        write_pdfs(run.corrected(chunks()), run.prior, pdfs, window=run.options.window)
+    if run.options.dust_map:
+        checkpoint.unlink(missing_ok=True)
+    return Denoised(preview.table(), run.prior, dict(flags))
+
+
+def check_distinct(inputs: Iterable[Any], outputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output that would replace an input, another output or a folder."""
+    taken = [Path(path).resolve() for path in inputs if path]
+    for path in (Path(path) for path in outputs if path):
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder")
+        if path.resolve() in taken or (
+            path.exists() and any(p.exists() and path.samefile(p) for p in taken)
+        ):
+            raise InputError(f"{path}: is named twice, and one file would be lost")
+        taken.append(path.resolve())
+
+
+class _Run:
+    """What `denoise` and `denoise_file` share. `learn` sets `prior`."""
+
+    def __init__(self, options: Options, name: Any) -> None:
+        self.options, self.name = options, name
+        self.stored = _stored_prior(options)
+        self.request = _request(options, self.stored)
+        self.dust: pd.DataFrame | None = None
+        self.generator = np.random.default_rng(options.seed)
+
+    def labelled(self, stars: pd.DataFrame) -> pd.DataFrame:
+        if self.options.bands:
+            stars.attrs["bands"] = {
+                **stars.attrs.get("bands", {}),
+                **self.options.bands,
+            }
+        return stars
+
+    def learn(
+        self,
+        chunks: Callable[[], Iterable[pd.DataFrame]],
+        checkpoint: Path | None = None,
+    ) -> None:
+        options = self.options
+        if options.dust_map:
+            stars = pd.concat(chunks(), ignore_index=True)
+        elif self.stored:
+            stars = next(iter(chunks()))
+        else:
+            sample = Subsample(MOST_TRAINING_STARS, options.seed)
+            for chunk in chunks():
+                sample.add(chunk)
+            stars = sample.table()
+        with self._naming():
+            if stars.empty:
+                raise InputError("has no rows")
+            if self.stored and not options.same_bands:
+                check_bands(stars, self.stored)
+            settings = {} if self.stored else _fit_settings(stars, options)
+            if options.dust_map:
+                self._iterate_dust(stars, settings, checkpoint)
+            else:
+                self.prior = self.stored or fit_prior(
+                    stars, **settings, progress=options.progress
+                )
+            self.prior.features.check(stars)
+
+    def with_dust(self, stars: pd.DataFrame, first_row: int) -> pd.DataFrame:
+        """`stars`, with their reddening and dereddened photometry if there is any."""
+        if self.dust is None:
+            return stars
+        part = self.dust.iloc[first_row : first_row + len(stars)]
+        return _beside(stars, part.set_axis(stars.index))
+
+    def corrected(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        first_row = 0
+        for stars in chunks:
+            yield dereddened(self.with_dust(stars, first_row))
+            first_row += len(stars)
+
+    def results(self, stars: pd.DataFrame) -> pd.DataFrame:
+        options, clear = self.options, dereddened(stars)
+        results = apply_prior(
+            clear, self.prior, window=options.window, levels=options.levels
+        )
+        if size := options.samples:
+            draws = sample_posterior(
+                clear, self.prior, size, seed=self.generator, window=options.window
+            )
+            names = [f"parallax_sample_{number + 1}" for number in range(size)]
+            results = _beside(results, pd.DataFrame(draws, stars.index, names))
+        return flag_unmapped(results, stars)
+
+    def _iterate_dust(
+        self, stars: pd.DataFrame, settings: dict[str, Any], checkpoint: Path | None
+    ) -> None:
+        from firstrung.denoise.dust import iterate_dust
+
+        assert self.options.dust_map
+        solution = iterate_dust(
+            stars,
+            self.options.dust_map,
+            rounds=self.options.dust_rounds,
+            extinction=self.options.extinction,
+            prior=self.stored,
+            window=self.options.window,
+            checkpoint=checkpoint,
+            progress=self.options.progress,
+            **settings,
+        )
+        self.prior, self.dust = solution.prior, solution.stars.drop(columns=list(stars))
+
+    @contextmanager
+    def _naming(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, FitError) as error:
+            raise type(error)(f"{self.name}: {error}") from None
+
+
+def _is_path(value: Any) -> TypeGuard[PathLike]:
+    return isinstance(value, str) or hasattr(value, "__fspath__")
+
+
+def _stored_prior(options: Options) -> Prior | None:
+    """The prior to apply, with any error scale and floor that are given."""
+    if not 0 <= options.samples <= MOST_SAMPLES:
+        raise InputError(f"samples must be 0 to {MOST_SAMPLES}, not {options.samples}")
+    if options.extinction and not options.dust_map:
+        raise InputError("extinction ratios need a dust map")
+    if (prior := options.prior) is None:
+        return None
+    name = "the prior" if isinstance(prior, Prior) else prior
+    prior = prior if isinstance(prior, Prior) else read_prior(prior)
+    if options.components or options.error_scale == "auto":
+        raise InputError(f"{name}: is already fitted; components and auto need a fit")
+    for feature in ("proper_motion", "context"):
+        if getattr(options, feature) and not getattr(prior.features, feature):
+            raise InputError(f"{name}: was fitted without {feature.replace('_', ' ')}")
+    return replace(prior, errors=_errors(options, prior.errors))
+
+
+def _errors(options: Options, usual: ErrorModel) -> ErrorModel:
+    given: dict[str, Any] = {"scale": options.error_scale, "floor": options.error_floor}
+    given["photometric"] = False if options.paper else None
+    return replace(usual, **{k: v for k, v in given.items() if v not in (None, "auto")})
+
+
+def _request(options: Options, stored: Prior | None) -> dict[str, Any]:
+    """What to ask of the table reader."""
+    if len(options.extra_colours) > len(_FURTHER_COLOURS):
+        raise InputError(f"at most {len(_FURTHER_COLOURS)} extra colours can be used")
+    colours = ["colour", *_FURTHER_COLOURS]
+    for name in sorted(options.bands.keys() - {"mag", *colours}):
+        raise InputError(f"a band belongs to mag or a colour, not to {name}")
+    columns = dict(zip(_FURTHER_COLOURS, options.extra_colours, strict=False))
+    bands = list(DENOISING_BANDS)
+    features = Features(proper_motion=options.proper_motion, positions=False)
+    if stored:
+        # In a table with several bands, take the prior's.
+        features, colours = stored.features, list(stored.features.colours)
+        bands.sort(key=lambda option: option.mag != features.bands.get("mag"))
+        named = {n: band for n, band in features.bands.items() if n in _FURTHER_COLOURS}
+        if len(columns) >= len(colours):
+            raise InputError(f"the prior has only {len(colours)} colour(s)")
+        columns = named | columns
+    place = ["ra", "dec"] * bool(options.dust_map)
+    required = list(dict.fromkeys([*features.required, *place]))
+    errors = [f"{name}_error" for name in ("mag", *colours)]
+    optional = ["source_id", "ra", "dec", *colours, *errors]
+    return {
+        "required": required,
+        "optional": [name for name in optional if name not in required],
+        "columns": {**columns, **options.columns},
+        "bands": bands,
+    }
+
+
+def _fit_settings(stars: pd.DataFrame, options: Options) -> dict[str, Any]:
+    """The arguments of `fit_prior`."""
+    context = options.proper_motion if options.context is None else options.context
+    features = Features.of(stars, proper_motion=options.proper_motion, context=context)
+    errors = _errors(options, ErrorModel())
+    if options.error_scale == "auto":
+        scale = estimate_error_scale(
+            stars.iloc[:: 1 + len(stars) // _SCALE_STARS],
+            features=features,
+            errors=errors,
+            seed=options.seed,
+        )
+        logger.info("Estimated error scale: %.3f ± %.3f", scale.value, scale.error)
+        errors = replace(errors, scale=round(scale.value, 3))
+    return {
+        "components": 128 if options.components is None else options.components,
+        "features": features,
+        "errors": errors,
+        "seed": options.seed,
+        "regularise": not options.paper,
+    }
+
+
+def _beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
+    """Both tables' columns. One on the left whose name is taken gains `input_`."""
+    taken = {name.lower() for name in (*left, *right)}
+    renamed = {}
+    for name in (n for n in left if n.lower() in {other.lower() for other in right}):
+        renamed[name] = name
+        while renamed[name].lower() in taken:
+            renamed[name] = f"input_{renamed[name]}"
+        taken.add(renamed[name].lower())
+    table = pd.concat([left.rename(columns=renamed), right], axis=1)
+    units = {renamed.get(n, n): unit for n, unit in left.attrs.get("units", {}).items()}
+    table.attrs = {**left.attrs, "units": units | right.attrs.get("units", {})}
+    if right.attrs.get("simulated"):
+        table.attrs["simulated"] = True
+    return table
