@@ -49,7 +49,8 @@ def test_reddening_is_that_of_the_layer_at_the_stars_position(stars):
     few = stars[:200]
     places = SkyCoord(few["ra"], few["dec"], unit="deg").galactic.cartesian.xyz.value
     expected = true_reddening(places, 1 / few["true_parallax"].to_numpy())
-    np.testing.assert_allclose(few["true_reddening"], expected, atol=1e-8)
+    # Gaia's Galactic frame and astropy's are some 25 mas apart.
+    np.testing.assert_allclose(few["true_reddening"], expected, atol=1e-6)
 
 
 def test_stars_drift_away_from_the_solar_apex(stars):

@@ -96,7 +96,7 @@ class Denoise(Section):
     """With false, nothing is de-noised."""
     components: Components = 128
     """Gaussians in the prior, or `auto` to choose by held-out likelihood."""
-    simulated_stars: Annotated[int, Field(ge=1000)] = 60_000
+    simulated_stars: Annotated[int, Field(ge=1000)] = 100_000
     """The size of the simulated TGAS sky, of which the map covers three quarters."""
     stars_per_shard: PositiveInt = 1_000_000
     """The share of one posterior job. A user's file counts as 100 bytes a star."""

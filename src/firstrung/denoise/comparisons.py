@@ -21,8 +21,9 @@ def compare_precision(
     """What the paper quotes; beside its values for stars of the `published` kind."""
     found = precision(posteriors)
     lost = len(posteriors) - found.n_stars
+    simulated = bool(posteriors.attrs.get("simulated"))
     lines = [
-        ("stars de-noised", found.n_stars, None, 1.4e6),
+        ("stars de-noised", found.n_stars, None, None if simulated else 1.4e6),
         ("median gain in σ", found.median_gain, None, 1.2),
         ("share that gains over 2×", found.share_above_twofold, None, 0.14),
         ("share improved", found.share_improved, None, 0.83),
@@ -35,8 +36,8 @@ def compare_precision(
             value,
             error,
             reference if published else None,
-            source=PAPER if published else "",
-            simulated=bool(posteriors.attrs.get("simulated")),
+            source=PAPER if published and reference is not None else "",
+            simulated=simulated,
         )
         for quantity, value, error, reference in lines
     ]

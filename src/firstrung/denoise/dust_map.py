@@ -15,6 +15,7 @@ from astropy.coordinates import SkyCoord
 
 from firstrung.errors import InputError
 from firstrung.files import PathLike
+from firstrung.sample.sphere import galactic
 from firstrung.threads import thread_map
 
 with warnings.catch_warnings():
@@ -39,8 +40,7 @@ class SightLines:
     def towards(cls, ra: np.ndarray, dec: np.ndarray) -> Self:
         """Neighbours on the sky are put together, as they are in the map's memory."""
         rows = np.flatnonzero(np.isfinite(ra) & (np.abs(dec) <= 90))
-        position = SkyCoord(ra[rows], dec[rows], unit="deg").galactic.spherical
-        longitude, latitude = position.lon.deg, position.lat.deg
+        longitude, latitude = galactic(ra[rows], dec[rows])
         pixels = healpy.ang2pix(1024, longitude, latitude, nest=True, lonlat=True)
         order = np.argsort(pixels)
         return cls(ra.size, rows[order], longitude[order], latitude[order])

@@ -3,9 +3,9 @@
 import h5py
 import healpy
 import numpy as np
-from astropy.coordinates import SkyCoord
 
 from firstrung.files import PathLike, replacing
+from firstrung.sample.sphere import TO_GALACTIC, angles
 from firstrung.simulate.dust_layer import true_reddening
 
 DISTANCE_MODULI = np.linspace(4, 19, 31)
@@ -40,14 +40,16 @@ def write_bayestar(path: PathLike, seed: int = 1, *, nside: int = 16) -> None:
 
 
 def _centres(nside: np.ndarray | int, index: np.ndarray) -> np.ndarray:
-    return np.array(healpy.pix2vec(np.int64(nside), np.int64(index), nest=True))
+    return np.array(
+        healpy.pix2vec(np.asarray(nside, int), index.astype(int), nest=True)
+    )
 
 
 def _footprint(nside: int) -> np.ndarray:
     index = np.arange(healpy.nside2npix(nside))
-    x, y, z = _centres(nside, index)
-    centres = SkyCoord(np.arctan2(y, x), np.arcsin(z), unit="rad", frame="galactic")
-    seen, in_plane = centres.icrs.dec.deg > SOUTHERN_LIMIT, np.abs(z) < 0.3
+    centres = _centres(nside, index)
+    _, dec = angles(centres.T @ TO_GALACTIC)
+    seen, in_plane = dec > SOUTHERN_LIMIT, np.abs(centres[2]) < 0.3
     coarse = index[seen & ~in_plane]
     fine = (4 * index[seen & in_plane, None] + np.arange(4)).ravel()
     pixels = np.empty(coarse.size + fine.size, PIXEL_INFO)

@@ -1,13 +1,12 @@
 """A TGAS × 2MASS sky with known truth, in the Gaia archive's own columns."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from astropy.coordinates import SkyCoord
 
 from firstrung.errors import InputError
+from firstrung.sample.sphere import TO_GALACTIC
 from firstrung.simulate.dust_layer import true_reddening
 from firstrung.simulate.populations import POPULATIONS, Population
 
@@ -18,6 +17,7 @@ FIRST_SOURCE_ID = 2**60 + 1  # Like Gaia's, these do not survive a float.
 BRIGHTEST_V, HALF_COMPLETE_V, FAINTEST_V = 5.0, 11.4, 12.2
 EXTINCTION_V, EXTINCTION_J, EXTINCTION_KS = 2.742, 0.709, 0.302  # per E(B-V)
 SOLAR_MOTION = np.array([[11.1], [12.2], [7.3]])  # km/s
+ELLIPSOID = np.array([[1.0], [0.65], [0.5]])  # Dispersions over the radial one.
 AU_PER_YEAR = 4.74047  # km/s
 
 CLUSTER_MEMBERS = 16
@@ -151,18 +151,12 @@ def _unit_vectors(longitude: np.ndarray, sin_b: np.ndarray) -> np.ndarray:
     return np.array([cos_b * np.cos(longitude), cos_b * np.sin(longitude), sin_b])
 
 
-@cache
-def _galactic_to_icrs() -> np.ndarray:
-    axes = SkyCoord([0, 90, 0], [0, 0, 90], unit="deg", frame="galactic")
-    return axes.icrs.cartesian.xyz.value
-
-
 def _astrometry(rng: np.random.Generator, stars: Stars) -> Stars:
     n = stars["distance"].size
-    velocity = stars["dispersion"] * rng.normal(0, [[1], [0.65], [0.5]], (3, n))
+    velocity = stars["dispersion"] * ELLIPSOID * rng.standard_normal((3, n))
     velocity[1] -= stars["dispersion"] ** 2 / 80  # Asymmetric drift.
-    x, y, z = np.einsum("ij,jn", _galactic_to_icrs(), stars["direction"])
-    u, v, w = np.einsum("ij,jn", _galactic_to_icrs(), velocity - SOLAR_MOTION)
+    x, y, z = np.einsum("ij,jn", TO_GALACTIC.T, stars["direction"])
+    u, v, w = np.einsum("ij,jn", TO_GALACTIC.T, velocity - SOLAR_MOTION)
     cos_dec = np.hypot(x, y)
     across = np.array([x * v - y * u, w * cos_dec**2 - z * (x * u + y * v)]) / cos_dec
     motion = across / (AU_PER_YEAR * stars["distance"])

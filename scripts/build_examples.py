@@ -1,0 +1,50 @@
+"""The toy model, and the stars that Anderson et al. show one by one."""
+
+import numpy as np
+from _job import Job
+
+from firstrung.denoise.cluster import M67_PARALLAX, towards_m67
+from firstrung.denoise.comparisons import compare_cluster, compare_distance_prior
+from firstrung.denoise.dereddening import read_denoised
+from firstrung.denoise.distance_prior import distance_prior_moments
+from firstrung.denoise.examples import choose_examples, parallax_curves
+from firstrung.denoise.posterior import POSITIVE
+from firstrung.denoise.prior import read_prior
+from firstrung.denoise.toy import run_toy_model
+from firstrung.summary import write_comparisons
+from firstrung.tables.write import write_table
+
+SUBSET = 1024
+
+
+def main(job: Job) -> None:
+    seed, window = job.settings["seed"], job.settings["window"] or POSITIVE
+    prior = read_prior(job.input["prior"])
+    others = (
+        "ra",
+        "dec",
+        "colour_error",
+        *prior.features.required,
+        *prior.features.optional,
+    )
+    stars = read_denoised(job.input["posteriors"], *others)
+    simulated = bool(stars.attrs.get("simulated"))
+
+    subset = stars.sample(min(SUBSET, len(stars)), random_state=seed)
+    subset["distance_prior_mean"], subset["distance_prior_std"] = (
+        distance_prior_moments(
+            subset["parallax"], subset["parallax_error"], job.settings["scale_length"]
+        )
+    )
+    cluster = towards_m67(stars, job.settings["cluster_width"])
+    tables = {
+        "toy": run_toy_model(seed=seed),
+        "subset": subset,
+        "curves": parallax_curves(choose_examples(stars), prior, window),
+        "cluster": parallax_curves(cluster, prior, window, np.linspace(0.01, 6, 600)),
+    }
+    for name, table in tables.items():
+        write_table(table, job.output[name])
+    rows = compare_cluster(cluster, M67_PARALLAX, simulated=simulated)
+    rows.append(compare_distance_prior(subset, simulated=simulated))
+    write_comparisons(rows, job.output["comparisons"])

@@ -1,0 +1,24 @@
+"""The posteriors of one shard of a catalogue."""
+
+import pandas as pd
+from _job import Job
+
+from firstrung.denoise.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.posterior import POSITIVE, apply_prior
+from firstrung.denoise.prior import read_prior
+from firstrung.denoise.shards import read_shard
+from firstrung.tables.write import write_chunks
+
+
+def main(job: Job) -> None:
+    prior, window = read_prior(job.input["prior"]), job.settings["window"] or POSITIVE
+
+    def denoised(stars: pd.DataFrame) -> pd.DataFrame:
+        results = apply_prior(dereddened(stars), prior, window=window)
+        table = stars.assign(**flag_unmapped(results, stars))
+        table.attrs["units"] = stars.attrs.get("units", {}) | results.attrs["units"]
+        return table
+
+    index, count = int(job.wildcards["shard"]) - 1, int(job.wildcards["shards"])
+    chunks = read_shard(job.input["stars"], index, count)
+    write_chunks(map(denoised, chunks), job.output["shard"])

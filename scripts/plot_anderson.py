@@ -1,0 +1,40 @@
+"""Figures 1 to 12 of Anderson et al. (2018)."""
+
+from _job import Job
+
+from firstrung.denoise.cluster import M67_DISTANCES
+from firstrung.denoise.dereddening import read_denoised
+from firstrung.denoise.prior import read_prior
+from firstrung.figures import parallax_diagrams as diagrams
+from firstrung.figures import parallax_gains as gains
+from firstrung.figures.dust import plot_reddening
+from firstrung.figures.parallax_curves import plot_cluster, plot_examples
+from firstrung.figures.style import save_figure, use_style
+from firstrung.figures.toy import plot_toy_model
+from firstrung.tables.read import read_table
+
+
+def main(job: Job) -> None:
+    use_style(job.settings["style"])
+    stars = read_denoised(job.input["posteriors"], "ra", "dec", "reddening")
+    mixture = read_prior(job.input["prior"]).mixture
+    toy, subset, curves, cluster = (
+        read_table(job.input[name]) for name in ("toy", "subset", "curves", "cluster")
+    )
+    figures = {
+        "toy_model": lambda: plot_toy_model(toy),
+        "catalogue": lambda: diagrams.plot_catalogue_diagram(stars, subset),
+        "dust": lambda: plot_reddening(stars),
+        "prior": lambda: diagrams.plot_prior(mixture, len(stars)),
+        "examples": lambda: plot_examples(stars, curves),
+        "posteriors": lambda: diagrams.plot_posterior_diagram(stars, subset),
+        "variance_change": lambda: gains.plot_variance_change(stars),
+        "variance_distribution": lambda: gains.plot_variance_distribution(stars),
+        "shifts": lambda: gains.plot_shifts(stars),
+        "m67": lambda: plot_cluster(cluster, M67_DISTANCES),
+        "distance_prior": lambda: diagrams.plot_priors_compared(subset),
+        "features": lambda: diagrams.plot_features(stars),
+    }
+    for name, paths in job.output.items():
+        simulated = name == "toy_model" or bool(stars.attrs.get("simulated"))
+        save_figure(figures[name](), paths, simulated=simulated)

@@ -1,0 +1,18 @@
+"""Every star's posterior on the paper's grid of 1,000 parallaxes."""
+
+from _job import Job
+
+from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.pdf_file import write_pdfs
+from firstrung.denoise.posterior import POSITIVE
+from firstrung.denoise.prior import read_prior
+from firstrung.denoise.shards import read_shard
+
+
+def main(job: Job) -> None:
+    write_pdfs(
+        map(dereddened, read_shard(job.input["stars"])),
+        read_prior(job.input["prior"]),
+        job.output["pdfs"],
+        window=job.settings["window"] or POSITIVE,
+    )

@@ -1,0 +1,20 @@
+import pytest
+
+from firstrung.config.settings import load_runs
+from firstrung.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("denoise", "message"),
+    [
+        ({"catalogues": {"tgas": {"table": "a.csv"}}}, "the name tgas is taken"),
+        ({"catalogues": {"mine": {}}}, "catalogues.mine.table"),
+        ({"hipparcos": {"prior": "p.json", "error_scale": 2}}, "has no effect"),
+        ({"tgas": {"window": [-1, 5]}}, "must not start below 0"),
+        ({"dust": {"quantile": 5}}, "dust.quantile"),
+        ({"components": 0}, "denoise.components"),
+    ],
+)
+def test_settings_that_cannot_act_are_refused(denoise, message):
+    with pytest.raises(InputError, match=message):
+        load_runs({"denoise": denoise})

@@ -1,0 +1,154 @@
+"""The de-noising rules, run for real on small catalogues."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.posterior import apply_prior
+from firstrung.denoise.prior import read_prior
+from firstrung.simulate.bayestar import write_bayestar
+from firstrung.simulate.tgas import draw_stars, draw_tgas
+from firstrung.tables.read import read_table
+
+pytestmark = pytest.mark.slow
+
+SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
+FOLDER = "results/test/denoise"
+FIGURES = "results/test/figures"
+
+
+def snakemake(folder, config, *arguments):
+    (folder / "test.json").write_text(json.dumps({"name": "test", **config}))
+    options = ["-s", SNAKEFILE, "-c2", "--configfile", "test.json", "--nocolor"]
+    run = subprocess.run(
+        [sys.executable, "-m", "snakemake", *options, *arguments],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    lines = (line.split() for line in (run.stdout + run.stderr).splitlines())
+    return [
+        words[1].rstrip(":")
+        for words in lines
+        if len(words) == 2 and words[0] in ("rule", "localrule")
+    ]
+
+
+def test_the_simulated_sky_runs_to_all_figures(tmp_path):
+    config = {"denoise": {"simulated_stars": 20_000, "stars_per_shard": 7000}}
+    targets = [f"{FIGURES}/{name}_tgas.png" for name in ("denoised", "dust_rounds")]
+    jobs = snakemake(tmp_path, config, "plot_anderson", *targets)
+    assert jobs.count("compute_posteriors") == 3
+    assert len(list((tmp_path / FIGURES).glob("anderson_*.png"))) == 12
+
+    results = tmp_path / FOLDER / "tgas"
+    stars = read_table(results / "posteriors.parquet")
+    assert stars.attrs["simulated"] and stars["source_id"].is_monotonic_increasing
+    assert 19_900 < len(stars) < 20_000  # The paper's cuts took the faulty rows.
+    assert (stars.query("dec < -35")["flag"] == "outside_dust_map").all()
+    unsharded = apply_prior(
+        dereddened(read_table(results / "dereddened.parquet")),
+        read_prior(results / "prior.json"),
+    )
+    np.testing.assert_array_equal(stars["parallax_mean"], unsharded["parallax_mean"])
+    lines = pd.concat(
+        pd.read_csv(results / name)
+        for name in ("accuracy.csv", "examples/comparisons.csv")
+    ).set_index("quantity")
+    assert lines["simulated"].all()
+    for level in (68, 95):
+        covered = lines.loc[f"coverage of the {level}% interval", "value"]
+        assert covered == pytest.approx(level / 100, abs=0.02)
+    cluster = lines.loc["M67: median offset from the cluster (mas)"]
+    assert cluster["value"] < cluster["reference"]
+    assert not (results / "dust_checkpoint.npz").exists()
+
+    assert snakemake(tmp_path, config, "-n", "plot_anderson", *targets) == []
+    restyled = {**config, "figures": {"style": {"font.size": 9}}}
+    assert snakemake(tmp_path, restyled, "-n", "plot_anderson") == ["plot_anderson"]
+
+
+def test_hipparcos_against_dr3(tmp_path, data):
+    later = str(data / "parallaxes/hipparcos_dr3_truth.csv.gz")
+    config = {"denoise": {"hipparcos": {"later_parallaxes": later}}}
+    target = f"{FIGURES}/denoised_hipparcos.png"
+    snakemake(tmp_path, {}, f"{FOLDER}/hipparcos/posteriors.parquet")
+    # Naming the later parallaxes repeats no fit, so none can depend on them.
+    assert snakemake(tmp_path, config, target) == ["score_parallaxes", "plot_catalogue"]
+    scores = pd.read_csv(tmp_path / FOLDER / "hipparcos/scores.csv")
+    errors = scores.query("subset == 'all'").set_index("method")[
+        "median_absolute_error"
+    ]
+    assert errors["catalogue"] == pytest.approx(0.71, abs=0.001)
+    assert errors["de-noised"] <= 0.515
+
+
+def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
+    stars = draw_tgas(3000).rename(columns={"parallax": "my plx"})
+    stars = stars.rename(columns={"parallax_error": "my plx_error"})
+    stars.loc[:2, "my plx"] = [np.nan, -4, 900]
+    stars.to_csv(tmp_path / "my stars.csv", sep=";", decimal=",", index=False)
+    draw_stars(5, seed=2).to_csv(tmp_path / "few.csv", index=False)
+    write_bayestar(tmp_path / "map.h5", nside=4)
+    own = {"table": "my stars.csv", "columns": {"parallax": "my plx"}, "components": 8}
+    stored = {"table": "few.csv", "prior": f"{FOLDER}/own/prior.json"}
+    catalogues = {
+        "own": {**own, "error_scale": 1.1, "proper_motion": True, "pdfs": True},
+        "few": {**stored, "shards": 7},
+        "dusty": {**own, "dust_map": "map.h5"},
+    }
+    snakemake(
+        tmp_path,
+        {"denoise": {"catalogues": catalogues}},
+        f"{FOLDER}/own/pdfs.h5",
+        *(f"{FIGURES}/denoised_{name}.png" for name in catalogues),
+    )
+    own, few, dusty = (
+        read_table(tmp_path / FOLDER / name / "posteriors.parquet")
+        for name in catalogues
+    )
+    assert own["source_id"].tolist() == stars["source_id"].tolist()
+    assert own["flag"][0] == "missing_parallax"
+    assert own["parallax_mean"][2] == pytest.approx(900, abs=1)
+    prior = read_prior(tmp_path / FOLDER / "own/prior.json")
+    assert prior.errors.scale == 1.1 and prior.features.proper_motion
+    assert len(few) == 5 and few["parallax_mean"].notna().all()
+    assert dusty["reddening"].max() > 0.1 and dusty.attrs["simulated"]
+    with h5py.File(tmp_path / FOLDER / "own/pdfs.h5") as file:
+        assert file["pdf"].shape == (3000, 1000)
+
+
+def test_real_tgas_stars_stand_in_for_the_sky(tmp_path, data):
+    table = str(data / "parallaxes/tgas_2mass_kepler.csv")
+    options = {
+        "columns": {"source_id": "kepid"},
+        "later_parallaxes": table,
+        "later_columns": {"source_id": "kepid", "parallax": "dr3_parallax"},
+    }
+    config = {"tgas": {"source": "table", "table": table}, "denoise": {"tgas": options}}
+    snakemake(tmp_path, config, "plot_anderson", f"{FOLDER}/tgas/accuracy.csv")
+    assert len(list((tmp_path / FIGURES).glob("anderson_*.png"))) == 11  # No dust.
+    error = pd.read_csv(tmp_path / FOLDER / "tgas/accuracy.csv").iloc[0]
+    assert error["value"] < error["reference"] and not error["simulated"]
+
+
+@pytest.mark.parametrize(
+    ("config", "fits"),
+    [
+        ({}, ["fit_prior", "iterate_dust"]),
+        ({"tgas": {"source": "none"}}, ["fit_prior"]),
+        ({"denoise": {"hipparcos": {"enabled": False}}}, ["iterate_dust"]),
+        ({"denoise": {"enabled": False}}, []),
+    ],
+)
+def test_config_chooses_the_catalogues(tmp_path, config, fits):
+    jobs = snakemake(tmp_path, config, "-n")
+    assert sorted(job for job in jobs if job in ("fit_prior", "iterate_dust")) == fits

@@ -1,0 +1,141 @@
+# The figures of Anderson et al. (2018), and those of every de-noised catalogue.
+
+TGAS = f"{RESULTS}/denoise/tgas"
+ANDERSON_FIGURES = {
+    "toy_model": "the toy model",
+    "catalogue": "the catalogue's diagram",
+    "dust": "the dust correction",
+    "prior": "the prior",
+    "examples": "five stars",
+    "posteriors": "the de-noised diagram",
+    "variance_change": "where precision improves",
+    "variance_distribution": "how much it improves",
+    "shifts": "shifts in parallax",
+    "m67": "M67",
+    "distance_prior": "against a distance prior",
+    "features": "features of the diagram",
+}
+
+
+def anderson_figures():
+    """The outputs of each figure, by name. Without a dust map there is no Figure 3."""
+    return {
+        name: figure(
+            f"anderson_{number:02}_{name}", "Parallaxes", f"Figure {number:02}: {title}"
+        )
+        for number, (name, title) in enumerate(ANDERSON_FIGURES.items(), start=1)
+        if name != "dust" or dust_map("tgas")
+    }
+
+
+def scores_file(wildcards):
+    scored = later_parallaxes(wildcards.catalogue)
+    return f"{DENOISE}/scores.csv".format(**wildcards) if scored else []
+
+
+rule build_examples:
+    input:
+        posteriors=f"{TGAS}/posteriors.parquet",
+        prior=SETTINGS.denoise.tgas.prior or f"{TGAS}/prior.json",
+    output:
+        toy=f"{TGAS}/examples/toy_model.parquet",
+        subset=f"{TGAS}/examples/subset.parquet",
+        curves=f"{TGAS}/examples/five_stars.parquet",
+        cluster=f"{TGAS}/examples/m67.parquet",
+        comparisons=f"{TGAS}/examples/comparisons.csv",
+    log:
+        f"{RESULTS}/logs/build_examples.log",
+    conda:
+        "../../envs/fit.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(600, 3),
+        runtime=grows(5, 0.002),
+    params:
+        **script(
+            "build_examples",
+            "seed",
+            "denoise.scale_length",
+            "denoise.cluster_width",
+            "denoise.tgas.window",
+        ),
+    shell:
+        "{params.command}"
+
+
+rule plot_anderson:
+    input:
+        posteriors=rules.build_examples.input.posteriors,
+        prior=rules.build_examples.input.prior,
+        toy=rules.build_examples.output.toy,
+        subset=rules.build_examples.output.subset,
+        curves=rules.build_examples.output.curves,
+        cluster=rules.build_examples.output.cluster,
+    output:
+        **anderson_figures(),
+    log:
+        f"{RESULTS}/logs/plot_anderson.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(700, 2),
+        runtime=grows(5, 0.002),
+    params:
+        **script("plot_anderson", "figures.style"),
+    shell:
+        "{params.command}"
+
+
+rule plot_catalogue:
+    input:
+        posteriors=rules.gather_posteriors.output.posteriors,
+        prior=prior_file,
+        scores=scores_file,
+    output:
+        figure=figure(
+            "denoised_{catalogue}", "Parallaxes", "{catalogue}: overview", "denoised"
+        ),
+    log:
+        f"{RESULTS}/logs/plot_catalogue/{{catalogue}}.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(700, 2),
+        runtime=grows(5, 0.002),
+    params:
+        **script("plot_catalogue", "figures.style"),
+    shell:
+        "{params.command}"
+
+
+rule plot_dust_rounds:
+    input:
+        rounds=rules.iterate_dust.output.rounds,
+    output:
+        figure=figure(
+            "dust_rounds_{catalogue}",
+            "Parallaxes",
+            "{catalogue}: convergence of the dust correction",
+            "dust_rounds",
+        ),
+    log:
+        f"{RESULTS}/logs/plot_dust_rounds/{{catalogue}}.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=400,
+        runtime=5,
+    params:
+        **script("plot_dust_rounds", "figures.style"),
+    shell:
+        "{params.command}"
+
+
+TARGETS += for_catalogues(rules.plot_catalogue.output)
+TARGETS += for_catalogues(rules.plot_dust_rounds.output, dust_map)
+if "tgas" in CATALOGUES:
+    TARGETS += rules.plot_anderson.output
+    COMPARISONS.append(rules.build_examples.output.comparisons)
