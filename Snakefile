@@ -18,6 +18,8 @@ include: "workflow/rules/archives.smk"
 include: "workflow/rules/sample.smk"
 include: "workflow/rules/galaxies.smk"
 include: "workflow/rules/tip.smk"
+include: "workflow/rules/calibration.smk"
+include: "workflow/rules/tip_outputs.smk"
 include: "workflow/rules/denoise.smk"
 include: "workflow/rules/summary.smk"
 

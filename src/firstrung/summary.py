@@ -27,3 +27,9 @@ def write_comparisons(rows: Iterable[Comparison], path: PathLike) -> None:
     columns = [field.name for field in fields(Comparison)]
     table = pd.DataFrame([asdict(row) for row in rows], columns=columns)
     write_text(table.to_csv(index=False, float_format="%.6g"), path)
+
+
+def read_comparisons(path: PathLike) -> list[Comparison]:
+    table = pd.read_csv(path).astype(object).fillna({"source": "", "note": ""})
+    records = table.where(table.notna(), None).to_dict("records")
+    return [Comparison(**record) for record in records]

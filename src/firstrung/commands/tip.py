@@ -68,18 +68,19 @@ def tip(
         table, mag_range, abs_range, columns=columns, optional=("source_id",)
     )
     fit = fit_giants(giants, fixed=fixed, density=density, fit_offset=fit_offset)
-    if check or figure:
+    bins = None
+    if (check or figure) and fit.usable:
         from firstrung.tip.goodness import goodness_of_fit, with_goodness
 
         goodness = goodness_of_fit(giants, fit)
-        fit = with_goodness(fit, goodness)
+        fit, bins = with_goodness(fit, goodness), goodness.bins
     if figure:
         from firstrung.figures.style import save_figure, use_style
         from firstrung.figures.tip_diagnostic import plot_tip_diagnostic
         from firstrung.tip.grids import tip_profile
 
         use_style()
-        page = plot_tip_diagnostic(giants, fit, tip_profile(giants, fit), goodness)
+        page = plot_tip_diagnostic(giants, fit, tip_profile(giants, fit), bins)
         save_figure(page, [figure], simulated=giants.simulated)
     click.echo(to_json(fit.to_dict()) if as_json else fit)
     fit.require_usable(table)

@@ -1,9 +1,9 @@
 """The whole configuration, checked at load."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from firstrung.config.denoise import Denoise
 from firstrung.config.galaxies import Galaxies
@@ -13,15 +13,25 @@ from firstrung.config.tgas import Tgas
 from firstrung.config.tip import Tip
 from firstrung.errors import InputError
 
-# The sections that a scenario may override: those on which the tip depends.
-SCENARIO_SECTIONS = ("giants", "galaxies", "tip")
-
 
 class Figures(Section):
     also: tuple[Literal["pdf", "svg"], ...] = ()
     """Formats to write beside each PNG."""
     style: dict[str, Any] = {}
     """matplotlib rcParams that override the built-in style."""
+
+
+class Scenario(Section):
+    name: Name
+    """Its results go to `results/<name of the run>/scenarios/<name>/`."""
+    only_for: tuple[str, ...] = ()
+    """The values of `giants.source` for which it is run. Default: all."""
+    giants: dict[str, Any] = {}
+    """Overrides of `giants`."""
+    galaxies: dict[str, Any] = {}
+    """Overrides of `galaxies`."""
+    tip: dict[str, Any] = {}
+    """Overrides of `tip`, but not of `tip.calibration`."""
 
 
 class Settings(Section):
@@ -35,23 +45,44 @@ class Settings(Section):
     tgas: Tgas = Tgas()
     denoise: Denoise = Denoise()
     figures: Figures = Figures()
-    scenarios: dict[Name, dict[str, Any]] = {}
-    """Named variants, each a few overrides of `giants`, `galaxies` or `tip`."""
+    scenarios: tuple[Scenario, ...] = ()
+    """Variants of the paper's recipe for the tip, to compare with the baseline."""
+
+    @model_validator(mode="after")
+    def _galaxies_suit_the_giants(self) -> Self:
+        calibration = self.tip.calibration
+        needs = {
+            "tip.betas": self.tip.betas == "galaxies",
+            "tip.calibration.shape_prior": calibration.enabled
+            and calibration.shape_prior != "none",
+        }
+        keys = " and ".join(f"`{key}`" for key, needed in needs.items() if needed)
+        real = self.giants.source != "simulated"
+        if keys and real and self.galaxies.simulated:
+            raise ValueError(
+                "real giants cannot take their shape from simulated galaxies: set "
+                f"`galaxies.source: published`, or change {keys}"
+            )
+        if needs["tip.betas"] and not self.galaxies.chosen:
+            raise ValueError("`tip.betas` names the galaxies, and there are none")
+        return self
 
 
 def load_runs(config: Mapping[str, Any]) -> dict[str, Settings]:
     """The baseline and each scenario, by the folder under `results/` that it fills."""
     baseline = _validated(config, "config")
     runs = {baseline.name: baseline}
-    for name, overrides in baseline.scenarios.items():
-        for section in sorted(overrides.keys() - SCENARIO_SECTIONS):
-            raise InputError(
-                f"config: scenarios.{name}.{section}: a scenario may override only "
-                f"{', '.join(SCENARIO_SECTIONS)}"
-            )
-        runs[f"{baseline.name}/scenarios/{name}"] = _validated(
-            _merged(config, overrides), f"config: scenarios.{name}"
-        )
+    for scenario in baseline.scenarios:
+        where = f"config: scenario {scenario.name}"
+        run = f"{baseline.name}/scenarios/{scenario.name}"
+        if scenario.only_for and baseline.giants.source not in scenario.only_for:
+            continue
+        if run in runs:
+            raise InputError(f"{where}: is named twice")
+        if "calibration" in scenario.tip:
+            raise InputError(f"{where}: tip.calibration is run for the baseline alone")
+        overrides = scenario.model_dump(exclude={"name", "only_for"})
+        runs[run] = _validated(_merged(config, overrides), where)
     return runs
 
 

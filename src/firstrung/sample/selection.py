@@ -30,6 +30,10 @@ class Selection:
                 )
             object.__setattr__(self, name, (low, high))
 
+    def __str__(self) -> str:
+        ends = (*self.mag_range, *self.abs_range)
+        return "mag {:.4g} to {:.4g} and nominal M {:.3g} to {:.3g}".format(*ends)
+
     def contains(self, mag: ArrayLike, parallax: ArrayLike) -> NDArray[np.bool_]:
         """Which stars lie inside, edges included. NaN lies outside."""
         mag, absolute = np.asarray(mag), nominal_absolute_mag(mag, parallax)

@@ -1,4 +1,4 @@
-"""The paper's recipe: one tip from fits with several values of β (Li et al. 2022 §3.3)."""
+"""The paper's recipe: one tip from fits with several β (Li et al. 2022, §3.3)."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

@@ -1,18 +1,42 @@
-"""This project's recipe: the shape fitted under a prior, and the best density law."""
+"""This project's recipe: the shape fitted, the best density law, and a wide interval.
+
+With the shape fitted, the profile of the tip is flat and may have two maxima. The
+highest point then jumps about with the noise, and a 68% interval can miss the second
+maximum. So the recipe takes the middle of the 95% interval, and a quarter of its width
+as the error. For a parabolic profile these are the usual value and error.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc
 
 from firstrung.errors import FitError
 from firstrung.threads import thread_map
 from firstrung.tip.density import LAWS
-from firstrung.tip.field import fit_giants
+from firstrung.tip.field import fit_giants, model_of
 from firstrung.tip.giants import Giants
 from firstrung.tip.parameters import GaussianPrior
 from firstrung.tip.result import Fit
 
 SHAPE = ("alpha", "beta", "gamma")
+TWO_SIGMA_DROP = 2.0
+# Below this p-value the giants are taken to contradict a prior.
+PRIOR_REJECTED = 0.01
+
+
+def fit_widely(giants: Giants, **model: Any) -> Fit:
+    """`fit_giants`, with the 95% interval of the tip that `central_tip` needs."""
+    return fit_giants(giants, **model, intervals=["tip"], drop=TWO_SIGMA_DROP)
+
+
+def central_model(giants: Giants, fit: Fit) -> Fit:
+    """The best model that has its tip at the middle of the interval."""
+    model = model_of(fit)
+    model["fixed"]["tip"] = fit.central_tip[0]
+    return fit_giants(giants, **model, intervals=[])
 
 
 def shape_prior(galaxies: Sequence[Fit]) -> GaussianPrior:
@@ -20,8 +44,8 @@ def shape_prior(galaxies: Sequence[Fit]) -> GaussianPrior:
 
     β trades against the slopes, so the three travel together, from fits in which all
     were free. The covariance is the galaxies' scatter plus their mean measurement
-    covariance, widened for the error of the mean. With a handful of galaxies the scatter
-    alone can be near zero in some direction, so the measurement error is not taken out.
+    covariance, widened for the error of the mean. A handful of galaxies may have no
+    scatter in some direction, so the measurement error is not taken out of it.
     """
     for fit in galaxies:
         fit.require_usable(f"galaxy {fit.details.get('name', '')}")
@@ -49,16 +73,43 @@ def compare_densities(
     *,
     fixed: Mapping[str, float] | None = None,
     prior: GaussianPrior | None = None,
+    test_prior: bool = True,
 ) -> dict[str, Fit]:
-    """One fit for each density law, with a profile interval for the tip alone."""
+    """One wide fit for each density law.
 
-    def fit(density: str) -> Fit:
-        return fit_giants(
-            giants, fixed=fixed, density=density, prior=prior, intervals=["tip"]
-        )
-
+    With `test_prior`, a prior that the giants contradict is set aside. Each fit's
+    `details["prior_test"]` has the test's result, and the tips with and without it.
+    """
     names = list(densities)
-    return dict(zip(names, thread_map(fit, names), strict=True))
+
+    def fit_all(prior: GaussianPrior | None) -> dict[str, Fit]:
+        model = {"fixed": fixed, "prior": prior}
+        fits = thread_map(lambda law: fit_widely(giants, density=law, **model), names)
+        return dict(zip(names, fits, strict=True))
+
+    if prior is None:
+        return fit_all(None)
+    fits = fit_all(prior)
+    bound = min(fits.values(), key=information_criterion)
+    free = fit_widely(giants, **model_of(bound) | {"prior": None})
+    test = _test_prior(prior, bound, free)
+    if test_prior and test["p_value"] < PRIOR_REJECTED:
+        fits = fit_all(None)
+    return {
+        n: replace(f, details=f.details | {"prior_test": test}) for n, f in fits.items()
+    }
+
+
+def _test_prior(prior: GaussianPrior, bound: Fit, free: Fit) -> dict[str, Any]:
+    """Twice what the prior costs the maximum is χ², if both describe the same shape."""
+    cost = free.log_likelihood - bound.log_likelihood - prior(bound.values)[0]
+    return {
+        "chi_squared": 2 * max(cost, 0),
+        "p_value": float(chdtrc(len(prior.names), 2 * max(cost, 0))),
+        "mean": dict(zip(prior.names, np.asarray(prior.mean).tolist(), strict=True)),
+        "tip_with": bound.central_tip[0] if bound.usable else None,
+        "tip_without": free.central_tip[0] if free.usable else None,
+    }
 
 
 def information_criterion(fit: Fit) -> float:

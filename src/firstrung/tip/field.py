@@ -13,7 +13,7 @@ from firstrung.tip.giants import Giants, load_giants
 from firstrung.tip.likelihood import OFFSET, FieldLikelihood
 from firstrung.tip.parameters import GaussianPrior, Parameter
 from firstrung.tip.profile import trace_profile
-from firstrung.tip.result import Fit
+from firstrung.tip.result import Estimate, Fit
 from firstrung.tip.surface import Surface
 
 MIN_STARS = 30
@@ -112,6 +112,22 @@ def surface_of(giants: Giants, fit: Fit) -> Surface:
     return Surface(likelihood, parameters, fit.fixed, model_of(fit)["prior"])
 
 
+def refit(
+    giants: Giants,
+    fit: Fit,
+    held: Mapping[str, float] | None = None,
+    intervals: Collection[str] = (),
+) -> Fit:
+    """The maximum nearest to `fit`, with the tip free and more parameters `held`."""
+    changes = {
+        name: Estimate(value, fixed=True) for name, value in (held or {}).items()
+    }
+    changes["tip"] = Estimate(fit["tip"].value)
+    surface = surface_of(giants, replace(fit, parameters=fit.parameters | changes))
+    nearest = maximise(surface, n_stars=len(giants), intervals=intervals)
+    return replace(nearest, details=fit.details | {"interval_drop": 0.5})
+
+
 def middle_of(tip: Parameter) -> Parameter:
     """The tip, kept to the middle half of its window."""
     quarter = (tip.high - tip.low) / 4
@@ -154,17 +170,23 @@ def find_tip(
     ]
     rival = max(outside, key=lambda point: point.height)
     gain, tip = rival.height - best.height, fit["tip"]
-    reach = (tip.lower or tip.value, tip.upper or tip.value)
+    # A wide interval may touch the ends of the middle, and is then reported as open.
+    reach = (
+        (tip.lower or tip.value, tip.upper or tip.value)
+        if drop < 1
+        else [tip.value] * 2
+    )
     if (
         gain < DECISIVE
         and middle.low + 1e-3 < reach[0] <= reach[1] < middle.high - 1e-3
     ):
+        where = surface.values(rival.position)["tip"]
         note = (
-            f"ln L at tip = {surface.values(rival.position)['tip']:.2f} differs from the "
-            f"maximum by {gain:+.1f}, but so near an edge of the window no slope can be "
-            "measured, and it is not taken for the tip"
+            f"ln L at tip = {where:.2f} differs from the maximum by {gain:+.1f}, but "
+            "so near an edge of the window no slope can be measured, and it is not "
+            "taken for the tip"
         )
-        return replace(fit, notes=fit.notes + [note] * (gain > -RIVAL_DROP))
+        return replace(fit, notes=[*fit.notes, note]) if gain > -RIVAL_DROP else fit
 
     fit = search(surface, 10)
     if not middle.low < fit["tip"].value < middle.high and not fit.converged:
@@ -179,9 +201,18 @@ def _require_filled(
     """Refuse a table whose stars stop short of the selection that was stated.
 
     An empty rim of the window looks like a change in the luminosity function or the
-    density, and moves the tip. The fitted model says how many stars belong there.
+    density, and moves the tip. Stars are missing there if the fitted model expects
+    them, and the table is also crowded just inside: a poor model alone proves nothing.
     """
-    mag, absolute = giants.stars["mag"], giants.absolute_mag
+    mag, absolute = giants.stars["mag"].to_numpy(), giants.absolute_mag
+    ranges = giants.selection.mag_range, giants.selection.abs_range
+    just_inside = sum(
+        np.sum(x < 2 * x.min() - low) + np.sum(x > 2 * x.max() - high)
+        for x, (low, high) in zip((mag, absolute), ranges, strict=True)
+    )
+    tolerated = max(15, 0.005 * len(giants))
+    if just_inside <= tolerated:
+        return
     filled = Selection(
         (mag.min(), mag.max() + 1e-9), (absolute.min(), absolute.max() + 1e-9)
     )
@@ -191,12 +222,9 @@ def _require_filled(
         for selection in (giants.selection, filled)
     )
     expected = -len(giants) * np.expm1(spanned - stated).mean()
-    if expected > max(15, 0.005 * len(giants)):
-        spans = "mag {:.2f} to {:.2f} and nominal M {:.2f} to {:.2f}"
+    if expected > tolerated:
         raise InputError(
-            f"{giants.name}: stops short of the stated selection, "
-            f"{spans.format(*giants.selection.mag_range, *giants.selection.abs_range)}: "
-            f"its stars span {spans.format(*filled.mag_range, *filled.abs_range)}, and "
-            f"about {expected:,.0f} more belong in between; state the ranges within "
-            "which it is complete"
+            f"{giants.name}: stops short of the stated selection, {giants.selection}: "
+            f"its stars span {filled}, and about {expected:,.0f} more belong in "
+            "between; state the ranges within which it is complete"
         )

@@ -30,7 +30,7 @@ def maximise(
             any, the search is local, from the parameters' starts.
         intervals: The parameters that get a profile interval; by default, all.
         drop: The fall in ln L that ends an interval. An interval spans every point
-            found within `drop` of the best, so a flat or bumpy profile gives a wide one.
+            found within `drop` of the best, so a flat or bumpy profile makes it wide.
     """
     scan, peaks = _search(surface, tips)
     wanted = [n for n in surface.names if intervals is None or n in intervals]
@@ -43,14 +43,14 @@ def maximise(
             break
         best = surface.climb(highest.position)
 
-    problems, usable = _problems(surface, best, covariance)
     open_ended = _open_ended(surface, ends)
+    problems, usable = _problems(surface, best, covariance, "tip" in open_ended)
     values = surface.values(best.position)
     return Fit(
         n_stars=n_stars,
         log_likelihood=best.height - (surface.prior(values)[0] if surface.prior else 0),
         converged=not problems,
-        usable=usable and not (problems and "tip" in open_ended),
+        usable=usable,
         parameters=_estimates(surface, best, covariance, ends),
         problems=problems,
         notes=_rivals(surface, best, peaks)
@@ -110,7 +110,7 @@ def _intervals(
 
 
 def _problems(
-    surface: Surface, best: Point, covariance: NDArray
+    surface: Surface, best: Point, covariance: NDArray, tip_is_open: bool
 ) -> tuple[list[str], bool]:
     """Why the fit has not converged, and whether its tip is a result all the same."""
     if not np.isfinite(best.height):
@@ -120,14 +120,14 @@ def _problems(
     problems = [f"{name} ran to its bound, {values[name]:.4g}" for name in names]
     slope = best.slope[~bounded]
     still_to_gain = 0.5 * slope @ covariance[np.ix_(~bounded, ~bounded)] @ slope
-    if np.isnan(still_to_gain):
+    if flat := bool(np.isnan(still_to_gain)):
         problems.append("the data do not determine every free parameter")
         stopped_short = bool(np.abs(slope).max() > 0.1)
     else:
         stopped_short = bool(still_to_gain > 0.01)
     if stopped_short:
         problems.append("the search stopped short of a maximum")
-    return problems, not stopped_short and "tip" not in names
+    return problems, not (stopped_short or "tip" in names or (flat and tip_is_open))
 
 
 def _estimates(

@@ -49,9 +49,9 @@ class Giants:
     @property
     def notes(self) -> list[str]:
         notes = [f"left out {n:,} of the rows: {why}" for why, n in self.excluded]
-        if "source_id" in self.stars:
-            if repeats := self.stars["source_id"].dropna().duplicated().sum():
-                notes.append(f"{repeats:,} rows repeat a source_id, and count again")
+        identifiers = self.stars.get("source_id", pd.Series())
+        if repeats := identifiers.dropna().duplicated().sum():
+            notes.append(f"{repeats:,} rows repeat a source_id, and count again")
         return notes
 
     def within(self, selection: Selection) -> Self:
@@ -139,8 +139,6 @@ def _faults(stars: pd.DataFrame, selection: Selection) -> dict[str, np.ndarray]:
         faults[f"{name} is zero or negative"] = column[name] < MIN_ERROR
         faults[f"{name} is above {limit:g}"] = column[name] > limit
     faults[f"|sin b| is below {MIN_SIN_B:g}"] = column["sin_b"] < MIN_SIN_B
-    outside = "outside the selection (mag {:g} to {:g}, nominal M {:g} to {:g})"
-    faults[outside.format(*selection.mag_range, *selection.abs_range)] = ~(
-        selection.admits(column["mag"], column["parallax"])
-    )
+    admitted = selection.admits(column["mag"], column["parallax"])
+    faults[f"outside the selection, {selection}"] = ~admitted
     return faults

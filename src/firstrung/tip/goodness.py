@@ -22,10 +22,10 @@ _BINS = 16
 class Goodness:
     """Binned residuals, and p-values for each quantity and for "all".
 
-    `bins` has quantity, low, high, observed, expected, scatter and residual (in units
-    of the scatter). The model takes latitudes as given, so the bins of sin_b count only
-    the stars with a parallax below the median: they test how depth changes with height.
-    No p-value is below 1 / (mocks + 1).
+    `bins` has quantity, low, high, observed, expected, scatter, residual (in units of
+    the scatter) and the quantity's p_value, which is never below 1 / (mocks + 1). The
+    model takes latitudes as given, so the bins of sin_b count only the stars with a
+    parallax below the median: they test how depth changes with height.
     """
 
     bins: pd.DataFrame
@@ -44,7 +44,7 @@ def goodness_of_fit(
     """Rank the sample's χ² among those of mocks with its errors and latitudes.
 
     The model was fitted to the sample, which shrinks the sample's residuals. A refit
-    would move a mock's counts in proportion to its score, so that part is regressed out.
+    would move a mock's counts in proportion to its score; that part is regressed out.
     """
     if mocks < MIN_MOCKS:
         raise InputError(f"goodness of fit takes at least {MIN_MOCKS} mocks")
@@ -83,6 +83,7 @@ def goodness_of_fit(
     totals = {name: squares[:, bins["quantity"] == name].sum(axis=1) for name in edges}
     totals["all"] = squares.sum(axis=1)
     p_values = {name: float((chi >= chi[0]).mean()) for name, chi in totals.items()}
+    bins["p_value"] = bins["quantity"].map(p_values)
     return Goodness(bins.reset_index(drop=True), p_values, mocks)
 
 

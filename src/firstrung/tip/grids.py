@@ -16,18 +16,27 @@ from firstrung.tip.result import Fit
 def grid_around(fit: Fit, name: str, limits: Sequence[float], count: int) -> NDArray:
     """Values within `limits` that reach well beyond the 95% interval of `name`."""
     estimate = fit[name]
-    half = estimate.half_width or np.ptp(limits)
+    sigmas = np.sqrt(2 * fit.details["interval_drop"])
+    margin = (3.6 / sigmas - 1) * (estimate.half_width or np.ptp(limits))
     lower, upper = estimate.lower or estimate.value, estimate.upper or estimate.value
-    ends = np.clip([lower - 2.6 * half, upper + 2.6 * half], *limits)
+    ends = np.clip([lower - margin, upper + margin], limits[0], limits[1])
     return np.linspace(ends[0], ends[1], count)
 
 
 def tip_profile(giants: Giants, fit: Fit, count: int = 25) -> pd.DataFrame:
     """`profile_likelihood` around the fitted tip; empty if that was fixed."""
     if fit["tip"].fixed:
-        return pd.DataFrame(columns=["tip", "fall"])
+        return pd.DataFrame(columns=[*fit.values, "fall"])
     tips = grid_around(fit, "tip", giants.selection.abs_range, count)
     return profile_likelihood(giants, fit, tips)
+
+
+def tip_beta_profile(giants: Giants, fit: Fit, count: int = 17) -> pd.DataFrame:
+    """`profile_likelihood` on a square grid around a fit in which both were free."""
+    beta = surface_of(giants, fit).parameters["beta"]
+    tips = grid_around(fit, "tip", giants.selection.abs_range, count)
+    betas = grid_around(fit, "beta", (beta.low, beta.high), count)
+    return profile_likelihood(giants, fit, tips, betas)
 
 
 def profile_likelihood(

@@ -37,7 +37,7 @@ class GaussianPrior:
         """ln prior, zero at its peak, and its gradient."""
         offset = np.array([values[name] for name in self.names]) - np.array(self.mean)
         slope = -np.linalg.solve(np.asarray(self.covariance), offset)
-        return 0.5 * offset @ slope, dict(zip(self.names, slope, strict=True))
+        return float(offset @ slope) / 2, dict(zip(self.names, slope, strict=True))
 
 
 def check_fixed(

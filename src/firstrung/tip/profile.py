@@ -34,7 +34,7 @@ def trace_profile(
 def trace_outwards(
     surface: Surface, path: Sequence[dict[str, float]], first: int, tolerance: float
 ) -> list[Point]:
-    """`trace_profile` both ways from step `first`: an end of the path is a poor start."""
+    """`trace_profile` both ways from step `first`, since an end is a poor start."""
     onward = trace_profile(surface, surface.start, path[first:], tolerance)
     back = trace_profile(surface, onward[0].position, path[:first][::-1], tolerance)
     return back[::-1] + onward

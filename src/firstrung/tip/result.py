@@ -1,6 +1,8 @@
 """The result of a fit, and its stored form."""
 
-from dataclasses import asdict, dataclass, field
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from firstrung.errors import FitError
@@ -69,6 +71,15 @@ class Fit:
         return {name: self[name].value for name in self.parameters if self[name].fixed}
 
     @property
+    def central_tip(self) -> tuple[float, float]:
+        """The middle of the tip's interval, and its half-width scaled to one sigma."""
+        tip = self["tip"]
+        if tip.lower is None or tip.upper is None:
+            raise FitError("this fit has no interval for the tip")
+        sigmas = math.sqrt(2 * self.details.get("interval_drop", 0.5))
+        return (tip.lower + tip.upper) / 2, (tip.upper - tip.lower) / 2 / sigmas
+
+    @property
     def simulated(self) -> bool:
         return bool(self.details.get("simulated"))
 
@@ -85,10 +96,13 @@ class Fit:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        stored = read_json(path, FORMAT, FORMAT_VERSION)
-        del stored["format"], stored["format_version"]
-        estimates = {n: Estimate(**e) for n, e in stored.pop("parameters").items()}
-        return cls(parameters=estimates, **stored)
+        return cls.from_dict(read_json(path, FORMAT, FORMAT_VERSION))
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        known = {field.name: stored[field.name] for field in fields(cls)}
+        known["parameters"] = {n: Estimate(**e) for n, e in known["parameters"].items()}
+        return cls(**known)
 
     def __str__(self) -> str:
         lines = ["SIMULATED DATA"] if self.simulated else []
@@ -96,9 +110,17 @@ class Fit:
             verdict = "NOT CONVERGED" if self.usable else "NO RESULT"
             lines += [f"{verdict}: {problem}" for problem in self.problems]
         lines.append(f"{self.n_stars:,} stars, ln L = {self.log_likelihood:.2f}")
-        lines.append(f"{'':16}{'value':>9}   {'68% interval':^20}   Hessian error")
+        level = math.erf(math.sqrt(self.details.get("interval_drop", 0.5)))
+        lines.append(
+            f"{'':16}{'value':>9}   {f'{level:.0%} interval':^20}   Hessian error"
+        )
         lines += [f"{name:16}{_line(self[name])}" for name in self.parameters]
         return "\n".join(lines + [f"Note: {note}." for note in self.notes])
+
+
+def load_fits(paths: Iterable[PathLike], by: str = "name") -> dict[str, Fit]:
+    """Stored fits, by one of their details."""
+    return {fit.details[by]: fit for fit in map(Fit.load, paths)}
 
 
 def _line(estimate: Estimate) -> str:

@@ -1,0 +1,10 @@
+"""The midpoint and half-range of the fits."""
+
+from _job import Job
+
+from firstrung.tip.adopt import adopt_tip
+from firstrung.tip.result import load_fits
+
+
+def main(job: Job) -> None:
+    adopt_tip(load_fits(job.input["fits"])).save(job.output["adopted"])

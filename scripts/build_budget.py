@@ -1,0 +1,29 @@
+"""Summarise the mocks, calibrate the interval, and refit for each error."""
+
+from dataclasses import replace
+
+import pandas as pd
+from _job import Job
+
+from firstrung.tables.read import read_table
+from firstrung.tables.write import write_table
+from firstrung.tip.budget import BUDGET_COLUMNS, Systematics, error_budget
+from firstrung.tip.coverage import OWN, summarise_mocks
+from firstrung.tip.giants import load_giants
+from firstrung.tip.result import Fit, load_fits
+from firstrung.tip.variants import tip_variants
+
+
+def main(job: Job) -> None:
+    recovery = summarise_mocks(pd.concat(map(read_table, job.input["mocks"])))
+    giants = load_giants(job.input["giants"], optional=BUDGET_COLUMNS)
+    calibration = error_budget(
+        giants,
+        Fit.load(job.input["best"]),
+        load_fits(job.input["laws"], by="density"),
+        recovery.set_index("experiment").loc[OWN],
+        Systematics(**job.settings["budget"]),
+    )
+    variants = tip_variants(giants, calibration)
+    write_table(recovery, job.output["recovery"])
+    replace(calibration, variants=variants).save(job.output["calibration"])

@@ -1,0 +1,21 @@
+"""Goodness of fit of the paper's model and of the calibration's."""
+
+import pandas as pd
+from _job import Job
+
+from firstrung.tables.write import write_table
+from firstrung.tip.giants import load_giants
+from firstrung.tip.goodness import goodness_of_fit
+from firstrung.tip.result import Fit
+
+
+def main(job: Job) -> None:
+    giants, tables = load_giants(job.input["giants"]), []
+    mocks, seed = job.settings["goodness_mocks"], job.settings["seed"]
+    for key, recipe in (("free", "the paper's model"), ("best", "the calibration")):
+        fit = Fit.load(job.input[key])
+        goodness = goodness_of_fit(giants, fit, mocks=mocks, seed=seed)
+        overall = {"p_all": goodness.p_values["all"], "rejected": goodness.rejected}
+        model = f"{recipe} ({fit.details['density']})"
+        tables.append(goodness.bins.assign(model=model, mocks=mocks, **overall))
+    write_table(pd.concat(tables), job.output["bins"])

@@ -1,0 +1,23 @@
+"""Fit each density law, and keep the best."""
+
+from _job import Job
+
+from firstrung.tip.calibration import best_density, compare_densities, shape_prior
+from firstrung.tip.giants import load_giants
+from firstrung.tip.result import Fit
+
+
+def main(job: Job) -> None:
+    galaxies = [Fit.load(path) for path in job.input["shapes"]]
+    offset = job.settings["parallax_offset"]
+    fits = compare_densities(
+        load_giants(job.input["giants"]),
+        job.settings["densities"],
+        fixed={"parallax_offset": offset} if offset else {},
+        prior=shape_prior(galaxies) if galaxies else None,
+        test_prior=job.settings["shape_prior"] == "auto",
+    )
+    for fit, path in zip(fits.values(), job.output["laws"], strict=True):
+        print(fit.details["density"], fit, sep="\n")
+        fit.save(path)
+    best_density(fits).save(job.output["best"])

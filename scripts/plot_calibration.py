@@ -1,0 +1,34 @@
+"""The checks behind the calibration's error bar."""
+
+import pandas as pd
+from _job import Job
+
+from firstrung.figures.style import save_figure, use_style
+from firstrung.figures.tip_checks import plot_budget, plot_goodness, plot_pulls
+from firstrung.figures.tip_fits import plot_profiles
+from firstrung.figures.tip_posterior import plot_corner
+from firstrung.tables.read import read_table
+from firstrung.tip.calibrated import Calibration
+from firstrung.tip.result import Fit
+
+
+def main(job: Job) -> None:
+    use_style(job.settings["style"])
+    calibration = Calibration.load(job.input["calibration"])
+    bins, profiles = (
+        dict(iter(read_table(job.input[name]).groupby("model", sort=False)))
+        for name in ("bins", "profiles")
+    )
+    plane, free = read_table(job.input["plane"]), Fit.load(job.input["free"])
+    mocks = pd.concat(map(read_table, job.input["mocks"]))
+    samples = read_table(job.input["samples"])
+    figures = {
+        "budget": plot_budget(calibration),
+        "profiles": plot_profiles(profiles, plane, free),
+        "goodness": plot_goodness(bins),
+        "pulls": plot_pulls(mocks, read_table(job.input["recovery"])),
+        "posterior": plot_corner(samples, calibration.fit.details["truth"]),
+    }
+    for name, figure in figures.items():
+        simulated = calibration.fit.simulated or name == "pulls"
+        save_figure(figure, job.output[name], simulated=simulated)

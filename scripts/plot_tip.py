@@ -1,0 +1,37 @@
+"""Figures 3 to 6 of Li et al. 2022."""
+
+from pathlib import Path
+
+from _job import Job
+
+from firstrung.figures.giants import plot_histograms, plot_selection
+from firstrung.figures.style import save_figure, use_style
+from firstrung.figures.tip_fits import plot_absolute_magnitudes, plot_literature
+from firstrung.presentation.tip_tables import own_calibrations
+from firstrung.tip.adopt import AdoptedTip
+from firstrung.tip.calibrated import Calibration
+from firstrung.tip.giants import load_giants
+from firstrung.tip.result import Fit
+
+
+def main(job: Job) -> None:
+    use_style(job.settings["style"])
+    extra = ("g_mag", "bp_rp", "colour", "extinction")
+    giants = load_giants(job.input["giants"], optional=extra)
+    adopted = AdoptedTip.load(job.input["adopted"])
+    path = job.input.get("calibration")
+    own = own_calibrations(adopted, Calibration.load(path) if path else None)
+
+    adopted_paths = (
+        p for p in job.input["fits"] if Path(p).stem in job.settings["models"]
+    )
+    fits = sorted(map(Fit.load, adopted_paths), key=lambda fit: fit["beta"].value)
+    held = [fit for fit in fits if fit["beta"].fixed] or fits
+    figures = {
+        "selection": plot_selection(giants.stars, giants.selection, adopted.tip),
+        "histograms": plot_histograms(giants.stars),
+        "absolute": plot_absolute_magnitudes(giants, held[:1] + held[1:][-1:]),
+        "literature": plot_literature(own),
+    }
+    for name, figure in figures.items():
+        save_figure(figure, job.output[name], simulated=giants.simulated)

@@ -1,0 +1,22 @@
+"""One share of the injection-and-recovery experiments."""
+
+import pandas as pd
+from _job import Job
+
+from firstrung.tables.write import write_table
+from firstrung.tip.giants import load_giants
+from firstrung.tip.recovery import own_experiment, recover, survey_experiments
+from firstrung.tip.result import Fit
+
+
+def main(job: Job) -> None:
+    giants, settings = load_giants(job.input["giants"]), job.settings["recovery"]
+    plan = [(one, settings["mocks"]) for one in survey_experiments(settings["stars"])]
+    own = own_experiment(giants, Fit.load(job.input["best"]))
+    plan.append((own, settings["own_mocks"]))
+    share = slice(int(job.wildcards["shard"]), None, settings["shards"])
+    mocks = pd.concat(
+        recover(giants, experiment, range(count)[share], seed=job.settings["seed"])
+        for experiment, count in plan
+    )
+    write_table(mocks, job.output["mocks"])

@@ -1,0 +1,35 @@
+"""Tables 1 to 4 of Li et al. 2022, and the tip's lines of the summary."""
+
+from _job import Job
+
+from firstrung.presentation import tip_tables
+from firstrung.presentation.formats import write_latex, write_text_table
+from firstrung.presentation.tip_comparisons import tip_comparisons
+from firstrung.summary import write_comparisons
+from firstrung.tables.read import read_table
+from firstrung.tables.write import write_table
+from firstrung.tip.adopt import AdoptedTip
+from firstrung.tip.calibrated import Calibration
+from firstrung.tip.result import load_fits
+
+
+def main(job: Job) -> None:
+    giants, fits = read_table(job.input["giants"]), load_fits(job.input["fits"])
+    adopted, ours, recovery = AdoptedTip.load(job.input["adopted"]), None, None
+    if "calibration" in job.input:
+        ours = Calibration.load(job.input["calibration"])
+        recovery = read_table(job.input["recovery"])
+    own = tip_tables.own_calibrations(adopted, ours)
+    tables = {
+        "errors": tip_tables.paper_budget_table(adopted, recovery),
+        "betas": tip_tables.beta_table(fits, load_fits(job.input["galaxies"])),
+        "literature": tip_tables.literature_table(own),
+    }
+    for name, table in tables.items():
+        write_text_table(table, job.output[name], simulated=adopted.simulated)
+
+    whole, printed = job.output["sample"]
+    write_table(giants.assign(simulated=True) if adopted.simulated else giants, whole)
+    write_latex(tip_tables.sample_table(giants), printed, simulated=adopted.simulated)
+    rows = tip_comparisons(fits, adopted, ours, job.settings["source"])
+    write_comparisons(rows, job.output["comparisons"])

@@ -1,0 +1,13 @@
+"""Every result beside its published or true value."""
+
+from _job import Job
+
+from firstrung.files import write_text
+from firstrung.presentation.summary import summary_text
+from firstrung.summary import read_comparisons, write_comparisons
+
+
+def main(job: Job) -> None:
+    rows = [row for path in job.input["comparisons"] for row in read_comparisons(path)]
+    write_comparisons(rows, job.output["table"])
+    write_text(summary_text(job.settings["name"], rows), job.output["text"])

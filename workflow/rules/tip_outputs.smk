@@ -1,0 +1,135 @@
+# Figures, tables and the page of both recipes for the tip.
+
+TIP_MODELS = dict.fromkeys([*galaxy_models(BASELINE), *adopted_models(BASELINE)])
+TIP_RESULTS = {
+    "giants": upstream(rules.select_giants, "giants"),
+    "fits": expand(rules.fit_field.output.fit, run=BASELINE, model=TIP_MODELS),
+    "adopted": expand(rules.adopt_tip.output.adopted, run=BASELINE)[0],
+}
+if CALIBRATION.enabled:
+    TIP_RESULTS["calibration"] = rules.build_budget.output.calibration
+    TIP_RESULTS["recovery"] = rules.build_budget.output.recovery
+
+
+def table(name, topic, title):
+    """The outputs of one table: CSV for the report, and LaTeX."""
+    stem = f"{RESULTS}/tables/{name}"
+    return [reported(f"{stem}.csv", topic, title), f"{stem}.tex"]
+
+
+rule plot_tip:
+    """Figures 3 to 6 of Li et al. 2022."""
+    input:
+        **TIP_RESULTS,
+    output:
+        selection=figure("li_3_selection", "TRGB", "Figure 3: the sample"),
+        histograms=figure("li_4_histograms", "TRGB", "Figure 4: histograms"),
+        absolute=figure("li_5_absolute_magnitudes", "TRGB", "Figure 5: luminosities"),
+        literature=figure("li_6_calibrations", "TRGB", "Figure 6: calibrations"),
+    log:
+        f"{RESULTS}/logs/plot_tip.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(600, 20),
+        runtime=grows(5, 0.5),
+    params:
+        **script("plot_tip", "figures.style", models=adopted_models(BASELINE)),
+    shell:
+        "{params.command}"
+
+
+rule tabulate_tip:
+    """Tables 1 to 4 of Li et al. 2022, and the tip's lines of the summary."""
+    input:
+        **TIP_RESULTS,
+        galaxies=expand(
+            rules.fit_galaxy.output.fit, run=BASELINE, galaxy=galaxy_names(BASELINE)
+        ),
+    output:
+        sample=table("li_1_sample", "TRGB", "Table 1: the stars"),
+        errors=table("li_2_errors", "TRGB", "Table 2: errors and forecast"),
+        betas=table("li_3_betas", "TRGB", "Table 3: the tip for each β"),
+        literature=table("li_4_calibrations", "TRGB", "Table 4: calibrations"),
+        comparisons=f"{RESULTS}/tip/comparisons.csv",
+    log:
+        f"{RESULTS}/logs/tabulate_tip.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(600, 20),
+        runtime=grows(5, 0.5),
+    params:
+        **script("tabulate_tip", "giants.source"),
+    shell:
+        "{params.command}"
+
+
+rule plot_calibration:
+    """The checks behind the calibration's error bar."""
+    input:
+        **rules.build_budget.output,
+        **rules.profile_tip.output,
+        free=upstream(rules.fit_field, model="free"),
+        bins=rules.check_goodness.output.bins,
+        samples=rules.sample_posterior.output.samples,
+        mocks=rules.build_budget.input.mocks,
+    output:
+        budget=figure("tip_budget", "TRGB error bar", "Error budget"),
+        profiles=figure("tip_profiles", "TRGB error bar", "Profile likelihoods"),
+        goodness=figure("tip_goodness", "TRGB error bar", "Goodness of fit"),
+        pulls=figure("tip_pulls", "TRGB error bar", "Injection and recovery"),
+        posterior=figure("tip_posterior", "TRGB error bar", "Posterior"),
+    log:
+        f"{RESULTS}/logs/plot_calibration.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(600, 20),
+        runtime=grows(5, 0.5),
+    params:
+        **script("plot_calibration", "figures.style"),
+    shell:
+        "{params.command}"
+
+
+rule write_tip_page:
+    """One page: the tip with its whole budget, beside the published values."""
+    input:
+        **TIP_RESULTS,
+        template=ROOT / "workflow" / "report" / "tip.html.j2",
+        laws=rules.compare_densities.output.laws,
+        bins=rules.check_goodness.output.bins,
+        samples=rules.sample_posterior.output.samples,
+        figures=[
+            files[0]
+            for files in (
+                *dict(rules.plot_calibration.output).values(),
+                rules.plot_tip.output.literature,
+            )
+        ],
+    output:
+        page=reported(f"{RESULTS}/tip.html", "Summary", "The tip, on one page"),
+        budget=table("tip_budget_lines", "TRGB error bar", "Table: error budget"),
+        densities=table("tip_densities", "TRGB error bar", "Table: density laws"),
+        recovery=table("tip_recovery", "TRGB error bar", "Table: mocks"),
+    log:
+        f"{RESULTS}/logs/write_tip_page.log",
+    conda:
+        "../../envs/plot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(600, 20),
+        runtime=grows(5, 0.5),
+    params:
+        **script("write_tip_page", "giants.source"),
+    shell:
+        "{params.command}"
+
+
+TARGETS += [*rules.plot_tip.output, *rules.tabulate_tip.output]
+TARGETS += rules.write_tip_page.output if CALIBRATION.enabled else []
+COMPARISONS.insert(0, rules.tabulate_tip.output.comparisons)
