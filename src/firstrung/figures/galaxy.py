@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from firstrung.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.tip.galaxy_completeness import with_logistic_loss
 from firstrung.tip.galaxy_edge import sobel_response
 from firstrung.tip.galaxy_frame import frame_between
 from firstrung.tip.galaxy_stars import Photometry
@@ -77,6 +78,8 @@ def _counts(
     shown: tuple[float, float],
 ) -> None:
     low, high = fit.details["window"]
+    if loss := fit.details.get("inferred_completeness"):
+        photometry = with_logistic_loss(photometry, *loss)
     frame = frame_between(photometry, low, high, fit["tip"].value)
     inner, found, expected = frame.binned(fit.values)
     bins, width = len(found), inner[1] - inner[0]

@@ -7,8 +7,13 @@ import pyarrow.compute as pc
 
 _NOTHING = "nan NaN NAN null NULL Null None NA N/A n/a #N/A <NA> - -- --- ... INDEF"
 MISSING = ["", *_NOTHING.split()]
-# Each holds all that the one before it can.
-TYPES = [pa.int64(), pa.float64(), pa.string()]
+# The types to try, in order; each with those that can hold all that it can.
+WIDER = {
+    pa.int64(): [pa.int64(), pa.float64(), pa.string()],
+    pa.float64(): [pa.float64(), pa.string()],
+    pa.bool_(): [pa.bool_(), pa.string()],
+    pa.string(): [pa.string()],
+}
 _PROBE = 64
 
 

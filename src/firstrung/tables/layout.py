@@ -117,8 +117,9 @@ def _are_names(cells: list[str]) -> bool:
 def _are_units(cells: list[str]) -> bool:
     filled = [cell.strip("[]()") for cell in cells if cell.strip("-")]
     units = [cell for cell in filled if is_unit(cell)]
-    # "mag" is a column's name as well as a unit.
-    return units != ["mag"] and 2 * len(units) >= len(filled) > 0
+    if set(units) == {"mag"}:  # A column's name as well as a unit.
+        return units == filled and len(cells) + len(filled) > 3
+    return 2 * len(units) >= len(filled) > 0
 
 
 def _is_rule(cells: list[str]) -> bool:

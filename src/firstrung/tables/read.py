@@ -209,10 +209,12 @@ def _stars(
     bands: Sequence[Bands] | None,
 ) -> pd.DataFrame:
     plan = _plan(source, required, optional, columns, bands)
-    return _standard(source, plan, _whole(source, plan.columns or source.names[:1]), 0)
+    return _standard(source, plan, _whole(source, plan.columns or source.names[:1]))
 
 
-def _standard(source: Source, plan: Plan, table: pa.Table, first: int) -> pd.DataFrame:
+def _standard(
+    source: Source, plan: Plan, table: pa.Table, first: int | None = None
+) -> pd.DataFrame:
     stars = follow(plan, table, source.attrs.get("units", {}), first)
     own = {"units": {}, "bands": plan.bands, "shared_band": plan.shared_band}
     attrs = {name: value for name, value in source.attrs.items() if name not in own}

@@ -59,4 +59,6 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
         if column.null_count and pa.types.is_integer(column.type):
             nullable = pd.UInt64Dtype() if column.type == "uint64" else pd.Int64Dtype()
             frame[name] = column.to_pandas(types_mapper={column.type: nullable}.get)
+        elif column.null_count and column.type == pa.bool_():
+            frame[name] = frame[name].astype("boolean")
     return frame

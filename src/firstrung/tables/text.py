@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from firstrung.errors import InputError
-from firstrung.tables.cells import MISSING, TYPES, convert
+from firstrung.tables.cells import MISSING, WIDER, convert
 from firstrung.tables.layout import HEAD_BYTES, Layout, find_layout
 from firstrung.tables.names import is_identifier
 from firstrung.tables.source import MAX_ROWS_IN_MEMORY, Pieces, Source, distinct
 from firstrung.threads import thread_count, thread_map
 
 BLOCK_BYTES = 2**24
-_COMMENT = re.compile(rb"^#.*", re.MULTILINE)
+_COMMENT = re.compile(rb'("[^"]*")|^#[^\r\n]*', re.MULTILINE)
 
 
 def open_text(opener: Callable[[], IO[bytes]], head: bytes) -> Source:
@@ -59,10 +59,9 @@ def open_text(opener: Callable[[], IO[bytes]], head: bytes) -> Source:
         # line is met before any work is spent.
         types = _possible_types(columns)
         for part in texts(columns):
-            for found in typed(part, types).schema:
-                types[found.name] = types[found.name][
-                    types[found.name].index(found.type) :
-                ]
+            for name, column in zip(types, typed(part, types).columns, strict=True):
+                if column.null_count < len(column):
+                    types[name] = [t for t in types[name] if t in WIDER[column.type]]
         for part in texts(columns):
             yield typed(part, types)
 
@@ -77,7 +76,7 @@ class _RaggedRow(Exception):
 
 def _possible_types(columns: Sequence[str]) -> dict[str, list[pa.DataType]]:
     exact = [pa.int64(), pa.string()]
-    return {name: exact if is_identifier(name) else TYPES for name in columns}
+    return {name: exact if is_identifier(name) else list(WIDER) for name in columns}
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
@@ -102,8 +101,8 @@ def _parse(
     block: bytes, layout: Layout, names: list[str], columns: Sequence[str]
 ) -> pa.Table:
     """The `columns` of a block as text, without comments and blank rows."""
-    if b"#" in block:
-        block = _COMMENT.sub(b"", block)
+    if b"#" in block and (block.startswith(b"#") or b"\n#" in block):
+        block = _COMMENT.sub(rb"\1", block)
     if layout.separator == " ":
         block = _single_spaced(block)
     ragged = []

@@ -33,9 +33,9 @@ def galactic_sine(ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
 
 
 def follow(
-    plan: Plan, table: pa.Table, units: Mapping[str, str], first_row: int = 0
+    plan: Plan, table: pa.Table, units: Mapping[str, str], first_row: int | None
 ) -> pd.DataFrame:
-    """The planned quantities of `table`, which starts at `first_row` of its file."""
+    """The planned quantities of a whole table, or of a chunk from `first_row` on."""
     cells = _Cells(table, units, first_row)
     values = {
         name: cells.quantity(name, recipe) for name, recipe in plan.recipes.items()
@@ -47,7 +47,7 @@ def follow(
 class _Cells:
     table: pa.Table
     units: Mapping[str, str]
-    first_row: int
+    first_row: int | None
 
     def quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
         if is_identifier(name):
@@ -107,7 +107,10 @@ class _Cells:
         if column.type == pa.string():
             if standard == "deg" and (angles := _sexagesimal(column)) is not None:
                 return angles * (15 if quantity == "ra" else 1)
-            raise self._fault(name, first_non_number(column), "is not a number")
+            row, cause = first_non_number(column), "is not a number"
+            if re.fullmatch(r"[-+\d .]+,[\d .,]+", column[row].as_py()):
+                cause += "; save with one decimal mark, and no thousands separators"
+            raise self._fault(name, row, cause)
         values = column.cast(pa.float64(), safe=False).to_numpy() * scale
         if standard == "mag":
             values[np.abs(values) >= (_NO_ERROR if error else _NO_MAGNITUDE)] = np.nan
@@ -129,21 +132,32 @@ class _Cells:
             "the table again with this column as text or 64-bit integers"
         )
         if not pa.types.is_primitive(column.type) or column.type == pa.uint64():
-            column = convert(column.cast(pa.string()), [pa.int64()])
-        if column.type == pa.string():
+            column = column.cast(pa.string())
+        # One chunk's digits do not show that the next holds no names.
+        whole = self.first_row is None
+        if whole and column.type == pa.string():
+            column = convert(column, [pa.int64()])
+        if column.type == pa.string() and len(column):
             exponent = pc.match_substring_regex(column, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
             if (row := pc.index(exponent, True).as_py()) >= 0:
                 raise self._fault(name, row, rounded)
-            if pc.all(pc.match_substring_regex(column, r"^\d+[.,]0+$")).as_py():
+            if re.match(r"(?i)\s*(total|sum|mean|average)\b", column[-1].as_py() or ""):
+                raise self._fault(
+                    name, len(column) - 1, "is not a star; delete the row"
+                )
+            if (
+                whole
+                and pc.all(pc.match_substring_regex(column, r"^\d+[.,]0+$")).as_py()
+            ):
                 column = pc.replace_substring(column, ",", ".").cast(pa.float64())
         if pa.types.is_floating(column.type):
             values = column.to_numpy()
             inexact = np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
             if inexact.any():
                 raise self._fault(name, int(inexact.argmax()), rounded)
-            whole = np.array_equal(values, np.rint(values), equal_nan=True)
+            integral = np.array_equal(values, np.rint(values), equal_nan=True)
             column = pa.chunked_array([pa.array(values, from_pandas=True)])
-            column = column.cast(pa.int64() if whole else pa.string())
+            column = column.cast(pa.int64() if integral else pa.string())
         if pa.types.is_integer(column.type):
             column = column.cast(pa.int64())
             # A spreadsheet keeps 15 digits, and may write zeros for the rest.
@@ -156,7 +170,7 @@ class _Cells:
     def _fault(self, name: str, row: int, cause: str) -> InputError:
         cell = str(self.table[name][row].as_py())[:40]
         return InputError(
-            f"column {name}, row {self.first_row + row + 1}: {cell!r} {cause}"
+            f"column {name}, row {(self.first_row or 0) + row + 1}: {cell!r} {cause}"
         )
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from firstrung.errors import FitError, InputError
+from firstrung.tip.galaxy_completeness import with_inferred_completeness
 from firstrung.tip.galaxy_edge import (
     LEAST_DEPTH,
+    LEAST_STEP,
     Edge,
     contrast,
     covered_range,
@@ -118,7 +120,9 @@ def fit_photometry(
     try:
         edge = None if "tip" in fixed else find_edge(photometry.mag, guess)
         if edge:
-            anchor = _with_fixed_slopes(photometry, edge, window, fixed, priors)
+            photometry, anchor = _with_fixed_slopes(
+                photometry, edge, window, fixed, priors
+            )
             centre = round(anchor.value, 2)
         else:
             centre = fixed["tip"] if guess is None else guess
@@ -148,8 +152,8 @@ def cautious_tip(fit: Fit) -> Estimate:
     return Estimate(
         tip.value,
         max(tip.error or 0, resampled["error"]),
-        min(tip.lower, resampled["lower"]),
-        max(tip.upper, resampled["upper"]),
+        min(tip.lower or tip.value, resampled["lower"]),
+        max(tip.upper or tip.value, resampled["upper"]),
     )
 
 
@@ -188,10 +192,14 @@ def _with_fixed_slopes(
     window: float,
     fixed: dict[str, float],
     priors: Priors,
-) -> Estimate:
+) -> tuple[Photometry, Estimate]:
+    """A first tip; and the photometry, with a completeness if it needs one."""
     slopes = {name: priors.get(name, usual)[0] for name, usual in SLOPE_PRIORS.items()}
+    if not photometry.measured and covered_range(photometry.mag)[1] < edge.mag + 1:
+        start = {"tip": edge.mag, "beta": PARAMETERS["beta"].start}
+        photometry = with_inferred_completeness(photometry, start | slopes | fixed)
     frame = frame_around(photometry, edge.mag, window)
-    return frame.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
+    return photometry, frame.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
 
 
 def _on_the_edge(
@@ -222,9 +230,10 @@ def _on_the_edge(
         fit = frame.fit(fit.fixed, narrow)
         if abs(fit["tip"].value - anchor.value) <= tolerance:
             note = (
-                f"the slopes' priors were narrowed {narrowing} times to keep the tip on "
-                f"the edge. Unnarrowed they move it by {free - fit['tip'].value:+.2f} "
-                "mag, a dependence on the model that the interval leaves out"
+                f"the slopes' priors were narrowed {narrowing} times to keep the tip "
+                "on the edge. Unnarrowed they move it by "
+                f"{free - fit['tip'].value:+.2f} mag, a dependence on the model that "
+                "the interval leaves out"
             )
             details = {"tip_with_free_slopes": free}
             return replace(fit, notes=[*fit.notes, note], details=details), narrow
@@ -241,20 +250,15 @@ def _described(
     notes = [*photometry.notes, *(edge.doubts if edge else ()), *fit.notes]
     if (below := int((frame.mag > tip).sum())) < _FEW_STARS:
         notes.append(f"only {below} stars lie below the tip; it may come out faint")
-    if high - tip < 0.8 and high - tip < tip - low - 0.1:
-        remedy = (
-            "" if photometry.measured else "; artificial stars would correct for it"
-        )
-        notes.append(f"the counts fall off {high - tip:.2f} mag below the tip{remedy}")
     if (goodness := fit.details["goodness"])["p_value"] < _BAD_FIT:
         notes.append(
             "the counts are not a broken power law (deviance {deviance:.0f} for "
-            "{degrees} degrees of freedom), so trust the bootstrap's interval "
-            "over the profile's".format(**goodness)
+            "{degrees} degrees of freedom), so trust the bootstrap's "
+            "interval over the profile's".format(**goodness)
         )
     if abs(sobel - tip) > 0.15:
         notes.append(f"the Sobel edge, {sobel:.2f}, disagrees with the fitted tip")
-    if edge and fit["beta"].value <= 0:
+    if edge and not fit["beta"].fixed and fit["beta"].value < LEAST_STEP:
         problems = [*fit.problems, "the counts have no step at the fitted tip"]
         fit = replace(fit, converged=False, usable=False, problems=problems)
     attrs = photometry.stars.attrs

@@ -10,14 +10,15 @@ from scipy.special import xlogy
 from firstrung.errors import FitError
 
 BIN = 0.02
-# An edge needs this many magnitudes of good photometry on its faint side.
+# An edge needs this many magnitudes of photometry on each side. With less, it may be
+# where the table was cut.
 LEAST_DEPTH = 0.3
+LEAST_STEP = 0.1  # dex
 GUESS_REACH = 0.5
 # In standard deviations. A search of the whole table has many chances to be fooled.
 SIGNIFICANT, SIGNIFICANT_NEAR_GUESS = 4.5, 2.5
 
 _HALF_WIDTH = 0.6
-_LEAST_STEP = 0.1  # dex
 _SLOPES = np.linspace(0.0, 1.2, 25)
 _USUAL_SLOPE, _SLOPE_SPREAD = 0.3, 0.1
 # The red clump and the horizontal branch lie 3 to 4.5 mag below the tip.
@@ -33,13 +34,13 @@ class Edge:
     doubts: tuple[str, ...] = ()
 
 
-def covered_range(mag: NDArray) -> tuple[float, float]:
-    """From the brightest stars to where the counts collapse, or the table is cut."""
+def covered_range(mag: NDArray, level: float = 0.7) -> tuple[float, float]:
+    """From the brightest stars to where the counts fall to `level` of their peak."""
     centres, counts = _histogram(mag)
     smooth = uniform_filter1d(counts, round(0.2 / BIN) + 1, mode="constant")
-    faintest = centres[np.flatnonzero(smooth >= 0.7 * smooth.max())[-1]]
+    faintest = centres[np.flatnonzero(smooth >= level * smooth.max())[-1]]
     first, second = np.partition(mag, 1)[:2]
-    return float(2 * first - second), float(min(faintest, mag.max()))
+    return float(2 * first - second), float(min(faintest, mag.max() - BIN))
 
 
 def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
@@ -51,12 +52,14 @@ def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
     centres, counts = _histogram(mag)
     brightest, faintest = covered_range(mag)
     trials = centres - BIN / 2
-    significance = _step_significance(
-        counts, (centres > brightest) & (centres < faintest)
-    )
-    significance[trials > faintest - LEAST_DEPTH] = 0
+    usable = (centres > brightest) & (centres < faintest)
+    significance, step = _steps(counts, usable, _HALF_WIDTH)
+    # With many stars, a mere bend passes for a step; but not when seen from close by.
+    sharp = _steps(counts, usable, _HALF_WIDTH / 2)[1] > 10 ** (LEAST_STEP / 2)
+    inside = (trials > brightest + LEAST_DEPTH) & (trials < faintest - LEAST_DEPTH)
+    significance *= (step > 10**LEAST_STEP) & sharp
     peaks = significance == maximum_filter1d(significance, round(0.5 / BIN) + 1)
-    peaks &= significance >= SIGNIFICANT_NEAR_GUESS
+    peaks &= inside & (significance >= SIGNIFICANT_NEAR_GUESS)
     order = sorted(np.flatnonzero(peaks), key=lambda index: -significance[index])
     edges = [Edge(float(trials[index]), float(significance[index])) for index in order]
     extent = f"the counts are usable from {brightest:.2f} to {faintest:.2f} mag"
@@ -131,13 +134,14 @@ def _histogram(mag: NDArray, width: float = BIN) -> tuple[NDArray, NDArray]:
     return (first + 0.5 + np.arange(len(counts))) * width, counts
 
 
-def _step_significance(counts: NDArray, usable: NDArray) -> NDArray[np.float64]:
-    """For a step at the bright side of each bin, against an unbroken power law.
+def _steps(counts: NDArray, usable: NDArray, reach: float) -> tuple[NDArray, NDArray]:
+    """The significance and the factor of a step at the bright side of each bin.
 
-    Both models have one free slope, so a steep but smooth rise is no step. The Poisson
-    likelihood is at its maximum over the amplitudes, which is closed-form.
+    Within `reach`, a broken power law is set against an unbroken one. Each has one
+    free slope, so a steep but smooth rise is no step. The Poisson likelihood is at its
+    maximum over the amplitudes, which is closed-form.
     """
-    half = round(_HALF_WIDTH / BIN)
+    half = round(reach / BIN)
     x = (np.arange(-half, half) + 0.5) * BIN * np.log(10)
     stars, exposure = (
         np.lib.stride_tricks.sliding_window_view(np.pad(v, (half, half - 1)), 2 * half)
@@ -153,10 +157,10 @@ def _step_significance(counts: NDArray, usable: NDArray) -> NDArray[np.float64]:
     broken = (
         common + xlogy(above, above / room_above) + xlogy(below, below / room_below)
     )
-    rises = below / room_below > 10**_LEAST_STEP * above / room_above
-    is_step = np.take_along_axis(rises, broken.argmax(axis=1)[:, None], axis=1)[:, 0]
+    factors = below / room_below * room_above / (above + 1e-9)
+    factor = factors[np.arange(len(counts)), broken.argmax(axis=1)]
     gain = np.maximum(broken.max(axis=1) - smooth.max(axis=1), 0)
-    return np.sqrt(2 * gain) * is_step
+    return np.sqrt(2 * gain), factor
 
 
 def _is_bump(edge: Edge, centres: NDArray, counts: NDArray) -> bool:

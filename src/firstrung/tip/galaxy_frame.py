@@ -27,6 +27,7 @@ PARAMETERS = {
     "gamma": Parameter(0.3, -2.0, 4.0, 0.1),
 }
 _TIP_REACH = 0.5
+_MOST_SCATTER = 0.35
 
 
 @dataclass(frozen=True)
@@ -104,10 +105,14 @@ def frame_between(
             f"is fitted from {low:.2f} to {high:.2f} mag, but its artificial stars "
             f"span only {response.mag[0]:.2f} to {response.mag[-1]:.2f}"
         )
+    if (scatter := float(response.at(centre)[2])) > _MOST_SCATTER:
+        raise FitError(
+            f"has a scatter of {scatter:.2g} mag at the tip, too much to fit it"
+        )
     first = centre - min(_TIP_REACH, 0.8 * (centre - low))
     last = centre + min(_TIP_REACH, 0.8 * (high - centre))
     # The likelihood can have a peak in every scatter's width.
-    step = float(np.clip(response.at(centre)[2], 0.02, 0.05))
+    step = float(np.clip(scatter, 0.02, 0.05))
     trials = centre + step * np.arange(-round(0.25 / step), round(0.25 / step) + 1)
     return Frame(
         (low, high),

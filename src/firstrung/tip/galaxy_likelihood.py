@@ -39,6 +39,7 @@ class GalaxyLikelihood:
         blur: From ψ at the nodes to φ at `observed`, shape (G, T).
         accepted: From ψ at the nodes to the integral of φ over the window, shape (T,).
         weights: The stars, shared out among `observed`, shape (G,).
+        kept: A trial completeness at the nodes, on top of the response's.
     """
 
     nodes: NDArray[np.float64]
@@ -47,6 +48,7 @@ class GalaxyLikelihood:
     blur_transposed: csr_array
     accepted: NDArray[np.float64]
     weights: NDArray[np.float64]
+    kept: NDArray[np.float64] | float = 1.0
 
     @classmethod
     def of(cls, mag: NDArray, window: tuple[float, float], response: Response) -> Self:
@@ -107,8 +109,10 @@ class GalaxyLikelihood:
         interpolant. So the quadrature's break moves smoothly with the tip.
         """
         x = self.nodes - values["tip"]
-        faint = np.exp(_LN_10 * values["alpha"] * x + _LN_10 * values["beta"])
-        bright = np.exp(_LN_10 * values["gamma"] * x)
+        faint = self.kept * np.exp(
+            _LN_10 * values["alpha"] * x + _LN_10 * values["beta"]
+        )
+        bright = self.kept * np.exp(_LN_10 * values["gamma"] * x)
         cell = min(max(int(x.searchsorted(0.0)), 2), len(x) - 2)
         width = x[cell] - x[cell - 1]
         powers = min(max(-x[cell - 1] / width, 0.0), 1.0) ** np.arange(5)

@@ -61,7 +61,6 @@ def measured_response(mag_in: NDArray, mag_out: NDArray) -> Response:
     """From artificial stars. `mag_out` is NaN for one that was not recovered."""
     bins = _bins(mag_in, least=_LEAST_IN_BIN)
     counts = np.array([len(rows) for rows in bins])
-    centres = np.array([mag_in[rows].mean() for rows in bins])
     found = np.array([np.isfinite(mag_out[rows]).sum() for rows in bins])
     seen = np.flatnonzero(found >= _LEAST_IN_BIN / 2)
     if len(seen) < _LEAST_BINS:
@@ -69,6 +68,7 @@ def measured_response(mag_in: NDArray, mag_out: NDArray) -> Response:
             f"has too few recovered artificial stars ({found.sum()}); it takes some "
             "hundreds, spread over the window"
         )
+    centres = np.array([mag_in[rows].mean() for rows in bins])
     grid = np.arange(mag_in.min(), mag_in.max() + _STEP, _STEP)
     share = (found + 0.5) / (counts + 1)
     odds = _smooth(centres, np.log(share / (1 - share)), counts, grid)
