@@ -8,7 +8,7 @@ from firstrung.denoise.comparisons import compare_cluster, compare_distance_prio
 from firstrung.denoise.dereddening import read_denoised
 from firstrung.denoise.distance_prior import distance_prior_moments
 from firstrung.denoise.examples import choose_examples, parallax_curves
-from firstrung.denoise.posterior import POSITIVE
+from firstrung.denoise.options import Options
 from firstrung.denoise.prior import read_prior
 from firstrung.denoise.toy import run_toy_model
 from firstrung.summary import write_comparisons
@@ -18,7 +18,7 @@ SUBSET = 1024
 
 
 def main(job: Job) -> None:
-    seed, window = job.settings["seed"], job.settings["window"] or POSITIVE
+    seed, window = job.settings["seed"], Options(paper=job.settings["paper"]).window
     prior = read_prior(job.input["prior"])
     others = (
         "ra",

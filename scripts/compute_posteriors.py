@@ -4,14 +4,16 @@ import pandas as pd
 from _job import Job
 
 from firstrung.denoise.dereddening import dereddened, flag_unmapped
-from firstrung.denoise.posterior import POSITIVE, apply_prior
+from firstrung.denoise.options import Options
+from firstrung.denoise.posterior import apply_prior
 from firstrung.denoise.prior import read_prior
 from firstrung.denoise.shards import read_shard
 from firstrung.tables.write import write_chunks
 
 
 def main(job: Job) -> None:
-    prior, window = read_prior(job.input["prior"]), job.settings["window"] or POSITIVE
+    prior = read_prior(job.input["prior"])
+    window = Options(paper=job.settings["paper"]).window
 
     def denoised(stars: pd.DataFrame) -> pd.DataFrame:
         results = apply_prior(dereddened(stars), prior, window=window)

@@ -1,15 +1,24 @@
-"""Deconvolve a catalogue's colour-magnitude diagram."""
+"""Deconvolve a catalogue's colour-magnitude diagram, or check a stored prior for it."""
 
 from _job import Job
 
+from firstrung.denoise.bands import check_bands
+from firstrung.denoise.options import Options
 from firstrung.denoise.prior import write_prior
-from firstrung.denoise.recipe import fit_arguments
+from firstrung.denoise.recipe import MOST_TRAINING_STARS, fit_settings, stored_prior
+from firstrung.denoise.shards import read_shard
+from firstrung.denoise.subsample import Subsample
 from firstrung.denoise.training import fit_prior
-from firstrung.tables.read import read_table
 
 
 def main(job: Job) -> None:
-    stars = read_table(job.input["stars"])
-    arguments = fit_arguments(stars, job.settings["options"])
-    prior = fit_prior(stars, seed=job.settings["seed"], **arguments)
+    given = {"seed": job.settings["seed"], "prior": job.input["prior"] or None}
+    options = Options(**job.settings["options"], **given)
+    sample = Subsample(MOST_TRAINING_STARS, options.seed)
+    for chunk in read_shard(job.input["stars"]):
+        sample.add(chunk)
+    stars, stored = sample.table(), stored_prior(options)
+    if stored and not options.same_bands:
+        check_bands(stars, stored)
+    prior = stored or fit_prior(stars, **fit_settings(stars, options))
     write_prior(prior, job.output["prior"])

@@ -4,28 +4,33 @@ from pathlib import Path
 
 from _job import Job
 
+from firstrung.denoise.bands import check_bands
 from firstrung.denoise.dust import iterate_dust
-from firstrung.denoise.posterior import POSITIVE
-from firstrung.denoise.prior import read_prior, write_prior
-from firstrung.denoise.recipe import fit_arguments
+from firstrung.denoise.options import Options
+from firstrung.denoise.prior import write_prior
+from firstrung.denoise.recipe import fit_settings, stored_prior
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 
 
 def main(job: Job) -> None:
-    stars = read_table(job.input["stars"])
+    given = {"seed": job.settings["seed"], "prior": job.input["prior"] or None}
+    options = Options(**job.settings["options"], **given)
+    stars, stored = read_table(job.input["stars"]), stored_prior(options)
+    if stored and not options.same_bands:
+        check_bands(stars, stored)
     # It is no output of the rule, as Snakemake would delete it before a second try.
     checkpoint = Path(job.output["prior"]).with_name("dust_checkpoint.npz")
     solution = iterate_dust(
         stars,
         job.input["map"],
+        damped=not options.paper,
         extinction=job.settings["extinction"],
-        prior=read_prior(job.input["prior"]) if job.input["prior"] else None,
-        window=job.settings["window"] or POSITIVE,
+        prior=stored,
+        window=options.window,
         checkpoint=checkpoint,
-        seed=job.settings["seed"],
         **job.settings["dust"],
-        **fit_arguments(stars, job.settings["options"]),
+        **({} if stored else fit_settings(stars, options)),
     )
     write_table(solution.stars, job.output["stars"])
     write_table(solution.rounds, job.output["rounds"])

@@ -3,30 +3,28 @@
 import pandas as pd
 from _job import Job
 
-from firstrung.tables.names import DENOISING_BANDS, Bands
+from firstrung.denoise.options import Options
+from firstrung.denoise.recipe import stored_prior, table_request
+from firstrung.tables.names import Bands
 from firstrung.tables.read import iter_stars
 from firstrung.tables.write import write_chunks
 
-REQUIRED = ["parallax", "parallax_error", "mag", "colour"]
-OPTIONAL = ["source_id", "ra", "dec", "pmra", "pmdec", "mag_error", "colour_error"]
-FURTHER_COLOURS = ["colour_2", "colour_2_error", "colour_3", "colour_3_error"]
-
-
-def in_two_mass(stars: pd.DataFrame) -> pd.DataFrame:
-    """A table that stands in for TGAS × 2MASS need not name its bands."""
-    named = stars.attrs.get("bands", {})
-    stars.attrs["bands"] = {"mag": "J", "colour": "J-Ks", **named}
-    return stars
+TWO_MASS = Bands("J", "J", "Ks")
 
 
 def main(job: Job) -> None:
-    tgas = job.wildcards["catalogue"] == "tgas"
-    required = [*REQUIRED, "ra", "dec"] if tgas else REQUIRED
-    chunks = iter_stars(
-        job.input["table"],
-        required,
-        [name for name in OPTIONAL + FURTHER_COLOURS if name not in required],
-        columns=job.settings["columns"],
-        bands=[Bands("J", "J", "Ks")] if tgas else DENOISING_BANDS,
-    )
-    write_chunks(map(in_two_mass, chunks) if tgas else chunks, job.output["stars"])
+    options = Options(**job.settings["options"], prior=job.input["prior"] or None)
+    request, assumed = table_request(options, stored_prior(options)), {}
+    if job.wildcards["catalogue"] == "tgas":
+        request["bands"] = [TWO_MASS]
+        request["required"] = list(dict.fromkeys([*request["required"], "ra", "dec"]))
+        request["optional"] = [n for n in request["optional"] if n not in ("ra", "dec")]
+        assumed = {"mag": TWO_MASS.mag, "colour": TWO_MASS.colour}
+
+    def labelled(stars: pd.DataFrame) -> pd.DataFrame:
+        named = stars.attrs.get("bands", {})
+        stars.attrs["bands"] = {**assumed, **named, **options.bands}
+        return stars
+
+    chunks = iter_stars(job.input["table"], **request)
+    write_chunks(map(labelled, chunks), job.output["stars"])

@@ -3,8 +3,8 @@
 from _job import Job
 
 from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.options import Options
 from firstrung.denoise.pdf_file import write_pdfs
-from firstrung.denoise.posterior import POSITIVE
 from firstrung.denoise.prior import read_prior
 from firstrung.denoise.shards import read_shard
 
@@ -14,5 +14,5 @@ def main(job: Job) -> None:
         map(dereddened, read_shard(job.input["stars"])),
         read_prior(job.input["prior"]),
         job.output["pdfs"],
-        window=job.settings["window"] or POSITIVE,
+        window=Options(paper=job.settings["paper"]).window,
     )

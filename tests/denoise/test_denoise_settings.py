@@ -9,8 +9,8 @@ from firstrung.errors import InputError
     [
         ({"catalogues": {"tgas": {"table": "a.csv"}}}, "the name tgas is taken"),
         ({"catalogues": {"mine": {}}}, "catalogues.mine.table"),
-        ({"hipparcos": {"prior": "p.json", "error_scale": 2}}, "has no effect"),
-        ({"tgas": {"window": [-1, 5]}}, "must not start below 0"),
+        ({"hipparcos": {"prior": "p.json", "components": 2}}, "have no effect"),
+        ({"tgas": {"error_scale": -1}}, "tgas.error_scale"),
         ({"dust": {"quantile": 5}}, "dust.quantile"),
         ({"components": 0}, "denoise.components"),
     ],

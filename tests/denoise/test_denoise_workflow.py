@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.pipeline import denoise
 from firstrung.denoise.posterior import apply_prior
 from firstrung.denoise.prior import read_prior
 from firstrung.simulate.bayestar import write_bayestar
@@ -96,13 +97,17 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     stars = stars.rename(columns={"parallax_error": "my plx_error"})
     stars.loc[:2, "my plx"] = [np.nan, -4, 900]
     stars.to_csv(tmp_path / "my stars.csv", sep=";", decimal=",", index=False)
-    draw_stars(5, seed=2).to_csv(tmp_path / "few.csv", index=False)
+    draw_stars(2, seed=2).to_csv(tmp_path / "few.csv", index=False)
     write_bayestar(tmp_path / "map.h5", nside=4)
-    own = {"table": "my stars.csv", "columns": {"parallax": "my plx"}, "components": 8}
+    columns, choices = (
+        {"parallax": "my plx"},
+        {"error_scale": 1.1, "proper_motion": True},
+    )
+    own = {"table": "my stars.csv", "columns": columns, "components": 8}
     stored = {"table": "few.csv", "prior": f"{FOLDER}/own/prior.json"}
     catalogues = {
-        "own": {**own, "error_scale": 1.1, "proper_motion": True, "pdfs": True},
-        "few": {**stored, "shards": 7},
+        "own": {**own, **choices, "pdfs": True},
+        "few": {**stored, "shards": 3, "bands": {"mag": "J", "colour": "J-Ks"}},
         "dusty": {**own, "dust_map": "map.h5"},
     }
     snakemake(
@@ -120,7 +125,13 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     assert own["parallax_mean"][2] == pytest.approx(900, abs=1)
     prior = read_prior(tmp_path / FOLDER / "own/prior.json")
     assert prior.errors.scale == 1.1 and prior.features.proper_motion
-    assert len(few) == 5 and few["parallax_mean"].notna().all()
+    through_python = denoise(
+        tmp_path / "my stars.csv", columns=columns, components=8, seed=1, **choices
+    )
+    np.testing.assert_array_equal(
+        own["parallax_mean"], through_python.table["parallax_mean"]
+    )
+    assert len(few) == 2 and few["parallax_mean"].notna().all()
     assert dusty["reddening"].max() > 0.1 and dusty.attrs["simulated"]
     with h5py.File(tmp_path / FOLDER / "own/pdfs.h5") as file:
         assert file["pdf"].shape == (3000, 1000)

@@ -36,7 +36,7 @@ def scores_file(wildcards):
 rule build_examples:
     input:
         posteriors=f"{TGAS}/posteriors.parquet",
-        prior=SETTINGS.denoise.tgas.prior or f"{TGAS}/prior.json",
+        prior=f"{TGAS}/prior.json",
     output:
         toy=f"{TGAS}/examples/toy_model.parquet",
         subset=f"{TGAS}/examples/subset.parquet",
@@ -57,7 +57,7 @@ rule build_examples:
             "seed",
             "denoise.scale_length",
             "denoise.cluster_width",
-            "denoise.tgas.window",
+            "denoise.tgas.paper",
         ),
     shell:
         "{params.command}"
@@ -90,7 +90,7 @@ rule plot_anderson:
 rule plot_catalogue:
     input:
         posteriors=rules.gather_posteriors.output.posteriors,
-        prior=prior_file,
+        prior=f"{DENOISE}/prior.json",
         scores=scores_file,
     output:
         figure=figure(

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from firstrung.config.section import Name, Range, Section
+from firstrung.config.section import Name, Section
 
 Components = PositiveInt | Literal["auto"]
 
@@ -20,20 +20,20 @@ class Options(Section):
 
     components: Components | None = None
     """In place of `denoise.components`."""
-    error_scale: PositiveFloat = 1.0
-    """Multiplies every parallax error."""
-    error_floor: NonNegativeFloat = 0.0
-    """Added to every parallax error in quadrature (mas)."""
-    photometric_errors: bool = True
-    """Carry the magnitude's error into y. The paper does not."""
-    regularise: bool = True
-    """Keep components from collapsing onto a few stars. The paper does not."""
+    error_scale: PositiveFloat | Literal["auto"] | None = None
+    """Multiplies parallax errors; `auto` estimates it. Else 1, or the `prior`'s."""
+    error_floor: NonNegativeFloat | None = None
+    """Added to every parallax error in quadrature (mas). Else 0, or the `prior`'s."""
     proper_motion: bool = False
     """Use proper motions as further information."""
-    window: Range | None = None
-    """True parallaxes allowed (mas); else all above 0. The paper has [0.01, 100]."""
+    context: bool | None = None
+    """Use apparent magnitude and latitude too. Unless set, as `proper_motion`."""
+    paper: bool = False
+    """As the paper: diagonal noise, no regulariser or damping, 0.01 to 100 mas."""
     prior: str | None = None
-    """A stored prior to apply, with its own error model, in place of a fit."""
+    """A stored prior to apply, in place of a fit."""
+    same_bands: bool = False
+    """Vouch that `prior` is in the catalogue's bands, where their names cannot tell."""
     shards: PositiveInt | None = None
     """Jobs that share the posteriors; else one for each `denoise.stars_per_shard`."""
     pdfs: bool = False
@@ -45,22 +45,11 @@ class Options(Section):
 
     @model_validator(mode="after")
     def _every_option_acts(self) -> Self:
-        if self.window and self.window[0] < 0:
-            raise ValueError("`window` must not start below 0")
-        for name in FIT_OPTIONS if self.prior else ():
-            if getattr(self, name) != Options.model_fields[name].default:
-                raise ValueError(f"`{name}` has no effect on a stored `prior`")
+        if self.prior and (self.components or self.error_scale == "auto"):
+            raise ValueError(
+                "`components` and `auto` have no effect on a stored `prior`"
+            )
         return self
-
-
-FIT_OPTIONS = (
-    "components",
-    "error_scale",
-    "error_floor",
-    "photometric_errors",
-    "regularise",
-    "proper_motion",
-)
 
 
 class Hipparcos(Options):
@@ -71,6 +60,10 @@ class Hipparcos(Options):
 class TableOptions(Options):
     columns: dict[str, str] = {}
     """The column for a standard name, as in `{mag: Jmag, colour: Jmag-Kmag}`."""
+    bands: dict[str, str] = {}
+    """The band of a column whose name does not tell, as in `{mag: J, colour: J-Ks}`."""
+    extra_colours: tuple[str, ...] = ()
+    """Further colours, each a column or two bands, as in `[J-H]`."""
     extinction: dict[str, float] = {}
     """Of `mag` and `colour` per unit of reddening; known already for J, Ks, V and I."""
 
@@ -87,8 +80,6 @@ class Dust(Section):
     """How many times the map is read and the prior fitted again."""
     quantile: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The quantile of each distance posterior at which the map is read."""
-    damped: bool = True
-    """Shorten the steps of stars that swing between two values. The paper does not."""
 
 
 class Denoise(Section):

@@ -1,22 +1,8 @@
-"""From the workflow's options for a catalogue to the arguments of a fit."""
+"""What a run's options mean for the reader and the fit."""
 
-from collections.abc import Mapping
-from typing import Any
+from firstrung.denoise.pipeline import MOST_TRAINING_STARS
+from firstrung.denoise.pipeline import _fit_settings as fit_settings
+from firstrung.denoise.pipeline import _request as table_request
+from firstrung.denoise.pipeline import _stored_prior as stored_prior
 
-import pandas as pd
-
-from firstrung.denoise.features import ErrorModel, Features
-
-
-def fit_arguments(stars: pd.DataFrame, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Keywords for `training.fit_prior`; `options` has `config.denoise.FIT_OPTIONS`."""
-    return {
-        "components": options["components"],
-        "features": Features.of(stars, proper_motion=options["proper_motion"]),
-        "errors": ErrorModel(
-            options["error_scale"],
-            options["error_floor"],
-            options["photometric_errors"],
-        ),
-        "regularise": options["regularise"],
-    }
+__all__ = ["MOST_TRAINING_STARS", "fit_settings", "stored_prior", "table_request"]
