@@ -131,3 +131,15 @@ def test_the_row_limit_holds_for_whole_tables_only(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="over 30 rows, the limit"):
         read_table(path)
     assert sum(map(len, read.iter_stars(path, ["parallax"]))) == 40
+
+
+def test_a_name_that_fits_cannot_hold_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot name a column ϖ"):
+        write_table(pd.DataFrame({"ϖ": [1.0]}), tmp_path / "stars.fits")
+
+
+def test_scaled_and_unsigned_fits_columns(tmp_path):
+    columns = {"count": np.array([1, 2**63 + 1], "uint64"), "name": ["a  ", "bcd"]}
+    Table(columns).write(tmp_path / "stars.fits")
+    back = read_table(tmp_path / "stars.fits").to_dict("list")
+    assert back == {"count": [1, 2**63 + 1], "name": ["a", "bcd"]}

@@ -1,4 +1,4 @@
-"""The reference galaxies, whose luminosity functions give the shape of the break."""
+# The reference galaxies, whose luminosity functions give the shape of the break.
 
 from firstrung.config.galaxies import MOCKS
 

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from astropy.table import Table
 
 from firstrung.errors import InputError
@@ -36,7 +37,7 @@ def from_astropy(table: Table) -> Source:
     table = Table(table, copy=False)  # Quantities become columns with a unit.
     attrs = json.loads(table.meta.get(ATTRS_KEY, "{}"))
     units = {c.name: str(c.unit) for c in table.itercols() if getattr(c, "unit", None)}
-    arrays = {name: _to_arrow(table[name]) for name in table.colnames}
+    arrays = {name: to_arrow(table[name]) for name in table.colnames}
     return in_memory(pa.table(arrays), {**attrs, "units": units} if units else attrs)
 
 
@@ -96,14 +97,17 @@ def _read_votable(content: bytes) -> Table:
     return table
 
 
-def _to_arrow(column: Any) -> pa.Array:
+def to_arrow(column: Any, null: int | None = None) -> pa.Array:
+    """From a numpy or astropy column, in which the integer `null` marks a gap."""
     values = np.asarray(column)
     if values.dtype.names:
         raise InputError(f"column {column.name} is a structure, which is not supported")
     mask = np.ma.getmaskarray(column).ravel() if np.ma.is_masked(column) else None
-    flat = values.ravel().astype(values.dtype.newbyteorder("="), copy=False)
+    flat = values.reshape(-1).astype(values.dtype.newbyteorder("="), copy=False)
+    if null is not None and flat.dtype.kind in "iu":
+        mask = flat == null
     if flat.dtype.kind in "SU":
-        array = pa.array(np.strings.rstrip(flat), mask=mask).cast(pa.string())
+        array = pc.ascii_rtrim(pa.array(flat, mask=mask).cast(pa.string()), " ")
     elif flat.dtype == object:
         cells = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in flat]
         array = pa.array(cells, mask=mask)

@@ -14,11 +14,12 @@ from astropy.io import fits
 from astropy.table import Table
 
 from firstrung.errors import InputError
-from firstrung.tables.astronomical import ATTRS_KEY, from_astropy, to_masked
+from firstrung.tables.astronomical import ATTRS_KEY, from_astropy, to_arrow, to_masked
 from firstrung.tables.source import Pieces, Source
 
-PIECE_BYTES = 2**25
+PIECE_BYTES = 2**23
 _RECORD = 2880
+_ASCII_UNITS = str.maketrans({"µ": "u", "μ": "u", "°": "deg"})
 _NULL = np.iinfo(np.int64).min
 
 
@@ -36,6 +37,15 @@ def open_fits(opener: Callable[[], IO[bytes]]) -> Source:
         if isinstance(part, fits.TableHDU) or part.header["PCOUNT"]:
             return _converted(part)  # Its rows do not stand on their own.
         header, start = part.header.copy(), part.fileinfo()["datLoc"]
+        layout = part.columns.dtype.newbyteorder(">")
+        # Numbers and text that are stored as they are need no help from astropy.
+        plain = {
+            column.name: column.null
+            for column in part.columns
+            if column.format.format in "BIJKEDA"
+            and column.bscale in (None, 1)
+            and column.bzero in (None, 0)
+        }
     width, rows = header["NAXIS1"], header["NAXIS2"]
 
     def decode(content: bytes, columns: Sequence[str] | None = None) -> Source:
@@ -44,6 +54,14 @@ def open_fits(opener: Callable[[], IO[bytes]]) -> Source:
         padding = bytes(-len(content) % _RECORD)
         whole = b"".join([own.tostring().encode(), content, padding])
         return _converted(fits.BinTableHDU.fromstring(whole, uint=True), columns)
+
+    def to_table(content: bytes, columns: Sequence[str]) -> pa.Table:
+        records = np.frombuffer(content, layout)
+        arrays = {n: to_arrow(records[n], plain[n]) for n in columns if n in plain}
+        if coded := [name for name in columns if name not in plain]:
+            table = next(decode(content, coded).pieces(coded))
+            arrays |= zip(coded, table.columns, strict=True)
+        return pa.table([arrays[name] for name in columns], names=columns)
 
     def pieces(columns: Sequence[str]) -> Pieces:
         step = max(1, PIECE_BYTES // width)
@@ -54,7 +72,7 @@ def open_fits(opener: Callable[[], IO[bytes]]) -> Source:
                 if len(content := file.read(size)) < size:
                     last = first + len(content) // width
                     raise InputError(f"is cut off after row {last} of {rows}")
-                yield from decode(content, columns).pieces(columns)
+                yield to_table(content, columns)
 
     empty = decode(b"")
     return Source(empty.names, pieces, empty.attrs, rows)
@@ -133,7 +151,7 @@ def _header(
         if name in gaps:
             header[f"TNULL{number}"] = _NULL
         if name in units:
-            header[f"TUNIT{number}"] = units[name].replace("µ", "u").replace("μ", "u")
+            header[f"TUNIT{number}"] = units[name].translate(_ASCII_UNITS)
     if attrs:
         header[ATTRS_KEY] = json.dumps(attrs).replace("'", r"\u0027")
     return header

@@ -85,7 +85,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
     while True:
         rest = file.readline(HEAD_BYTES)
         # A quoted cell may hold line breaks.
-        quotes = block.count(b'"') if b'"' in block else 0
+        quotes = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')))
         while (quotes + rest.count(b'"')) % 2 and len(rest) < 2**16:
             if not (line := file.readline(HEAD_BYTES)):
                 break

@@ -62,6 +62,12 @@ def write_chunks(chunks: Iterable[pd.DataFrame], path: PathLike) -> None:
     if (first := next(frames, None)) is None:
         raise InputError(f"{path}: there is no table to write")
     attrs: dict[str, Any] = json.loads(to_json(first.attrs))
+    if kind == "fits":
+        for name in map(str, first.columns):
+            if not (name.isascii() and name.isprintable() and len(name) <= 68):
+                raise InputError(
+                    f"{path}: FITS cannot name a column {name}; use Parquet"
+                )
     tables = _alike(chain([first], frames))
     del first
     with replacing(path) as scratch:
