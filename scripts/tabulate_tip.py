@@ -1,5 +1,7 @@
 """Tables 1 to 4 of Li et al. 2022, and the tip's lines of the summary."""
 
+from pathlib import Path
+
 from _job import Job
 
 from firstrung.presentation import tip_tables
@@ -10,7 +12,7 @@ from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibrated import Calibration
-from firstrung.tip.result import load_fits
+from firstrung.tip.result import Fit, load_fits
 
 
 def main(job: Job) -> None:
@@ -19,10 +21,11 @@ def main(job: Job) -> None:
     if "calibration" in job.input:
         ours = Calibration.load(job.input["calibration"])
         recovery = read_table(job.input["recovery"])
+    galaxies = {Path(path).stem: Fit.load(path) for path in job.input["galaxies"]}
     own = tip_tables.own_calibrations(adopted, ours)
     tables = {
         "errors": tip_tables.paper_budget_table(adopted, recovery),
-        "betas": tip_tables.beta_table(fits, load_fits(job.input["galaxies"])),
+        "betas": tip_tables.beta_table(fits, galaxies),
         "literature": tip_tables.literature_table(own),
     }
     for name, table in tables.items():

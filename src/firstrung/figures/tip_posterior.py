@@ -38,6 +38,7 @@ def plot_corner(samples: pd.DataFrame, truth: dict[str, float] | None) -> Figure
         labelpad=0.08,
         quiet=True,
     )
+    figure.subplots_adjust(left=0.9 / side, bottom=0.9 / side)
     checks = samples.attrs
     low, middle, high = samples["tip"].quantile([0.1587, 0.5, 0.8413])
     errors = f"_{{{low - middle:.3f}}}^{{+{high - middle:.3f}}}"

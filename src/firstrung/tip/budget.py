@@ -53,13 +53,18 @@ def error_budget(
         systematics: The sizes of the common errors.
     """
     central = central_model(giants, fit)
-    anchor = refit(giants, central, {"beta": central["beta"].value})
+    held = fit.fixed | {"beta": central["beta"].value}
+    anchor = refit(giants, central, held)
+    anchors = [
+        refit(giants, central_model(giants, law), held) for law in other_laws.values()
+    ]
     shape = {name: anchor[name].value for name in SHAPE}
     statistical = refit(giants, anchor, shape, ["tip"]).central_tip[1]
     cuts = f"mean shift in {recovery['mocks']:,.0f} mocks cut at G ≤ 13 and BP−RP ≥ 1.3"
     lines = [
         *_shape_lines(fit, statistical, math.sqrt(2 * recovery["drop"])),
-        *_zero_point_lines(giants, anchor, systematics),
+        _offset_line(giants, anchors, systematics.offset_error),
+        *_magnitude_lines(giants, anchor, systematics),
         _density_line(fit, other_laws),
         *_sample_lines(giants, anchor),
         _line("G and colour cuts", cuts, [recovery["shift_by_both"]]),
@@ -92,12 +97,22 @@ def _shape_lines(fit: Fit, statistical: float, widening: float) -> Iterator[Line
         yield _line("shape prior", "refit without the prior", [free - tip])
 
 
-def _zero_point_lines(giants: Giants, fit: Fit, sizes: Systematics) -> Iterator[Line]:
-    offset, step = fit.values.get(OFFSET, 0.0), sizes.offset_error
-    moved = (refit(giants, fit, {OFFSET: offset + s}) for s in (-step, step))
-    method = f"refits with the model's offset moved by ∓{1000 * step:g} µas"
-    yield _line("parallax offset", method, _shifts(fit, *moved))
+def _offset_line(giants: Giants, laws: list[Fit], step: float) -> Line:
+    """A density law can absorb part of an offset, so the most sensitive one counts."""
+    lines = []
+    for fit in laws:
+        offsets = fit.values.get(OFFSET, 0.0) + np.array([-step, step])
+        moved = (refit(giants, fit, {OFFSET: offset}) for offset in offsets)
+        lines.append(_line(fit.details["density"], "", _shifts(fit, *moved)))
+    each = ", ".join(f"{line.name} {line.error:.3f}" for line in lines)
+    method = (
+        f"refits with the offset moved by ∓{1000 * step:g} µas; the largest of {each}"
+    )
+    largest = max(lines, key=lambda line: line.error)
+    return replace(largest, name="parallax offset", method=method)
 
+
+def _magnitude_lines(giants: Giants, fit: Fit, sizes: Systematics) -> Iterator[Line]:
     def brightened(name: str, by: float, method: str) -> Line:
         refits = (refit(_with_mags_moved(giants, step), fit) for step in (-by, by))
         return _line(name, method, _shifts(fit, *refits))

@@ -117,7 +117,9 @@ def _problems(
         return ["the likelihood is not finite"], False
     values, bounded = surface.values(best.position), surface.at_bound(best.position)
     names = [name for name, hit in zip(surface.names, bounded, strict=True) if hit]
-    problems = [f"{name} ran to its bound, {values[name]:.4g}" for name in names]
+    problems = [
+        f"{name} ran to its bound, {round(values[name], 5):.3g}" for name in names
+    ]
     slope = best.slope[~bounded]
     still_to_gain = 0.5 * slope @ covariance[np.ix_(~bounded, ~bounded)] @ slope
     if flat := bool(np.isnan(still_to_gain)):

@@ -23,9 +23,9 @@ REACHES = 32.0
 
 _NODES, _WEIGHTS = unit_rule(8)
 # Panel edges, nearest first: in parallax errors, then in magnitude errors from the tip.
-_PARALLAX_EDGES = np.array([7.5, 3.6, 0.9, -1.3, -3.4, -6.5])
-_TIP_EDGES = np.array([-6.0, -2.6, 0.0, 2.6, 6.0])
-_WIDEST_PANEL = 1.7
+_PARALLAX_EDGES = np.array([6.5, 1.8, -1.5, -5.8])
+_TIP_EDGES = np.array([-4.9, 0.0, 4.9])
+_WIDEST_PANEL = 1.8
 _MOST_NODES = 8 * 48
 
 

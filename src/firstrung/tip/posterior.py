@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import emcee
 import numpy as np
 import pandas as pd
+from emcee.moves import DEMove
 from numpy.typing import NDArray
 
 from firstrung.threads import thread_map
@@ -57,7 +58,8 @@ def sample_posterior(
         walkers,
         len(surface.names),
         lambda positions: thread_map(height, positions),
-        moves=emcee.moves.DEMove(),
+        # Full strides suit a Gaussian; short ones can follow a curved ridge.
+        moves=[(DEMove(), 0.5), (DEMove(gamma0=1 / len(surface.names) ** 0.5), 0.5)],
         vectorize=True,
     )
     rng = np.random.default_rng(seed)
@@ -73,7 +75,7 @@ def sample_posterior(
 def _scatter(surface: Surface, walkers: int, rng: np.random.Generator) -> NDArray:
     """Starting positions spread about as the posterior is, reflected into bounds."""
     curvatures, axes = np.linalg.eigh(surface.curvature(surface.start))
-    widths = np.maximum(curvatures, 0.1) ** -0.5
+    widths = 0.7 / np.sqrt(np.maximum(curvatures, 0.1))
     positions = surface.start + rng.normal(0, widths, (walkers, len(widths))) @ axes.T
     positions = surface.low + np.abs(positions - surface.low)
     return np.maximum(surface.high - np.abs(surface.high - positions), surface.low)

@@ -1,0 +1,63 @@
+"""config/published.yaml from start to finish, on the real stars and without a network."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from firstrung.tip.calibrated import Calibration
+from firstrung.tip.result import Fit
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def results(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published")
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--directory", folder]
+    command += ["--configfile", ROOT / "config" / "published.yaml"]
+    environment = os.environ | {"FIRSTRUNG_DATA": str(data)}
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)
+    return folder / "results" / "published"
+
+
+def test_the_published_tips(results):
+    strong, weak = (
+        Fit.load(results / f"tip/fits/beta_{b}.json") for b in (0.321, 0.067)
+    )
+    assert strong["tip"].value == pytest.approx(-4.015, abs=0.005)
+    assert strong["tip"].error == pytest.approx(0.060, abs=0.005)
+    assert weak["tip"].value == pytest.approx(-3.915, abs=0.005)
+
+
+def test_the_galaxies(results):
+    tips = {"NGC253": 23.72, "NGC891": 25.90, "NGC4258": 25.40, "NGC4565": 26.30}
+    for name, tip in tips.items():
+        fit = Fit.load(results / f"galaxies/{name}.json")
+        assert fit["tip"].value == pytest.approx(tip, abs=0.05)
+
+
+@pytest.mark.parametrize("survey", ["APASS", "DR3"])
+def test_bias_and_coverage(results, survey):
+    recovery = pd.read_csv(results / "tip/recovery.csv", index_col="experiment")
+    strong, weak = (recovery.loc[f"{survey}, β = {beta}"] for beta in (0.8, 0.3))
+    assert (strong["mocks"], strong["failed"]) == (1000, 0)
+    assert abs(strong["bias"]) < 0.005
+    assert 0.64 <= strong["coverage"] <= 0.72
+    assert 0.64 <= weak["calibrated_coverage"] <= 0.72
+
+
+def test_the_budget_and_the_page(results):
+    calibration = Calibration.load(results / "tip/calibration.json")
+    lines = {line.name: line.error for line in calibration.lines}
+    assert calibration.fit.details["density"] == "two-component"
+    assert lines["parallax offset"] == pytest.approx(0.078, abs=0.008)
+    assert lines["shape"] > 0.1
+    page = (results / "tip.html").read_text()
+    assert f"{calibration.total:.3f} mag" in page
+    assert "SIMULATED" not in page
+    assert pd.read_parquet(results / "tip/posterior.parquet").attrs["converged"]

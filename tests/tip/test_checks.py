@@ -1,0 +1,123 @@
+"""Mocks, goodness of fit, profiles and the posterior, on stars with known truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from firstrung.simulate.giants import TRUTH, simulate_giants
+from firstrung.tip.absolute import STEP, absolute_magnitudes
+from firstrung.tip.coverage import summarise_mocks
+from firstrung.tip.field import fit_giants
+from firstrung.tip.giants import load_giants
+from firstrung.tip.goodness import goodness_of_fit
+from firstrung.tip.grids import profile_likelihood
+from firstrung.tip.posterior import sample_posterior
+from firstrung.tip.recovery import recover, survey_experiment
+
+SLOPES = {"alpha": 0.3, "gamma": 0.3}
+SHAPE = SLOPES | {"beta": 0.8}
+
+
+@pytest.fixture(scope="module")
+def giants():
+    return load_giants(simulate_giants(600, mag_error=0.02, seed=11))
+
+
+def test_mocks_do_not_depend_on_how_they_are_shared(giants):
+    experiment = survey_experiment("APASS", 0.8)
+    whole = recover(giants, experiment, range(6), seed=3)
+    shards = pd.concat(
+        recover(giants, experiment, range(k, 6, 2), seed=3) for k in (1, 0)
+    )
+    pd.testing.assert_frame_equal(summarise_mocks(shards), summarise_mocks(whole))
+    assert whole["tip"].nunique() == 6
+    inside = whole["truth"].between(whole["lower"], whole["upper"])
+    assert (inside == (whole["fall"] < 0.5)).all()
+
+
+def test_intervals_that_under_cover_are_calibrated():
+    pulls = np.random.default_rng(0).normal(0, 1.5, 4000)
+    mocks = pd.DataFrame({"tip": pulls, "lower": pulls - 1, "upper": pulls + 1}).assign(
+        experiment="a",
+        mock=range(4000),
+        stars=1,
+        usable=True,
+        truth=0,
+        fall=pulls**2 / 2,
+    )
+    mocks.loc[:9, "usable"] = False
+    summary = summarise_mocks(mocks).iloc[0]
+    assert summary["failed"] == 10
+    assert summary["coverage"] == pytest.approx(0.495, abs=0.025)
+    assert summary["pull_std"] == pytest.approx(1.5, abs=0.05)
+    assert summary["drop"] == pytest.approx(1.5**2 / 2, rel=0.1)
+    assert summary["calibrated_coverage"] == pytest.approx(0.683, abs=0.015)
+
+
+def test_goodness_flags_a_wrong_density_law_and_passes_the_right_one():
+    truth = TRUTH | {"scale_height": 0.8, "outer_height": 6, "outer_ratio": 0.02}
+    giants = load_giants(simulate_giants(1000, truth, density="two-component"))
+    wrong, right = (
+        goodness_of_fit(giants, fit_giants(giants, fixed=SHAPE, density=law), mocks=60)
+        for law in ("exponential", "two-component")
+    )
+    assert wrong.rejected
+    assert not right.rejected
+
+
+@pytest.mark.slow
+def test_goodness_p_values_are_uniform_for_a_true_model():
+    def p_value(seed):
+        giants = load_giants(simulate_giants(400, seed=1000 + seed))
+        fit = fit_giants(giants, fixed=SLOPES, intervals=[])
+        return goodness_of_fit(giants, fit, mocks=60, seed=seed).p_values["all"]
+
+    p_values = np.array([p_value(seed) for seed in range(80)])
+    # Three binomial errors each.
+    assert p_values.mean() == pytest.approx(0.5, abs=0.1)
+    assert (p_values < 0.1).mean() < 0.2
+
+
+def test_profiles_agree_with_fits_at_fixed_values(giants):
+    free = fit_giants(giants, fixed=SLOPES)
+    ends = profile_likelihood(giants, free, [free["tip"].lower, free["tip"].upper])
+    assert ends["fall"].tolist() == pytest.approx([0.5, 0.5], abs=0.01)
+    for point in profile_likelihood(
+        giants, free, [-4.1, -3.9], [0.4, 1.0]
+    ).itertuples():
+        held = fit_giants(giants, fixed=SLOPES | {"tip": point.tip, "beta": point.beta})
+        assert point.fall == pytest.approx(
+            free.log_likelihood - held.log_likelihood, abs=0.01
+        )
+
+
+def test_posterior_agrees_with_direct_integration(giants):
+    fit = fit_giants(giants, fixed=SHAPE | {"scale_height": 2.3})
+    profile = profile_likelihood(giants, fit, np.linspace(-4.4, -3.6, 161))
+    weights = np.exp(-profile["fall"])
+    mean = np.average(profile["tip"], weights=weights)
+    spread = np.average((profile["tip"] - mean) ** 2, weights=weights) ** 0.5
+    posterior = sample_posterior(giants, fit, walkers=12, seed=1)
+    assert posterior.converged
+    assert posterior.samples["tip"].mean() == pytest.approx(mean, abs=0.2 * spread)
+    assert posterior.samples["tip"].std() == pytest.approx(spread, rel=0.15)
+
+
+def test_a_short_chain_is_seeded_and_does_not_pass_for_converged(giants):
+    fit = fit_giants(giants, fixed=SLOPES)
+    one, two = (
+        sample_posterior(giants, fit, walkers=8, max_steps=30) for _ in range(2)
+    )
+    assert not one.converged
+    assert one.samples.equals(two.samples)
+
+
+def test_summed_posteriors_match_the_true_absolute_magnitudes():
+    table = simulate_giants(5000, seed=4)
+    giants = load_giants(table)
+    mags, counts = absolute_magnitudes(giants, fit_giants(giants, fixed=TRUTH))
+    for limit in (-4.5, -4.0, -3.5, -3.0):
+        true = (table["absolute_mag"] < limit).sum()
+        assert counts[mags < limit].sum() * STEP == pytest.approx(
+            true, abs=2 * true**0.5
+        )
