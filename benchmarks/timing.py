@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,15 +33,21 @@ def best_of(function: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+# A child inherits its parent's peak memory, so a small process must stand in between.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.check_call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+"""
+
+
 def time_command(command: Sequence[object], **options: object) -> tuple[float, float]:
     """Wall time in seconds, and peak memory in MB of the largest process."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([str(word) for word in command], **quiet | options)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, process.args)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    words = [sys.executable, "-S", "-c", _GO_BETWEEN, *map(str, command)]
+    seconds, peak = map(float, subprocess.check_output(words, **options).split())
+    return seconds, peak
 
 
 @contextmanager

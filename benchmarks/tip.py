@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ def scaling(small, large):
 def fits(large):
     for count, fixed in [(400, SLOPES), (4034, SLOPES), (4034, {}), (400_000, SLOPES)]:
         seconds = best_of(
-            lambda: fit_field(large[:count], fixed=fixed), 1 + (count < 1e4)
+            partial(fit_field, large[:count], fixed=fixed), 1 + (count < 1e4)
         )
         case = f"{count:,} stars, {5 - len(fixed)} parameters, all intervals"
         goal = {"target": "0.3 s", "met": seconds <= 0.3} if count == 4034 else {}

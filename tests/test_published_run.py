@@ -1,4 +1,4 @@
-"""config/published.yaml from start to finish, on the real stars and without a network."""
+"""config/published.yaml from start to finish, on the real stars, offline."""
 
 import os
 import subprocess

@@ -1,1 +1,51 @@
-"""TRGB calibration and parallax de-noising: the first rung of the distance ladder."""
+"""TRGB calibration and parallax de-noising: the first rung of the distance ladder.
+
+Each name is imported when it is first used, so that `import firstrung` costs nothing.
+docs/api.md describes them.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "denoise.dust": ["iterate_dust"],
+    "denoise.mixture": ["Mixture"],
+    "denoise.pipeline": ["denoise_file", "denoise_table"],
+    "denoise.posterior": ["apply_prior", "posterior_pdf"],
+    "denoise.prior": ["Prior", "read_prior", "write_prior"],
+    "denoise.training": ["fit_prior"],
+    "denoise.xd": ["XD"],
+    "errors": ["FirstrungError", "FitError", "InputError"],
+    "sample.selection": ["Selection"],
+    "simulate.galaxy": ["draw_galaxy"],
+    "simulate.giants": ["simulate_giants"],
+    "simulate.tgas": ["draw_stars"],
+    "tables.read": ["read_stars", "read_table"],
+    "tables.write": ["write_table"],
+    "tip.adopt": ["adopt_tip", "likelihood_ratio"],
+    "tip.budget": ["error_budget"],
+    "tip.calibrated": ["Calibration", "hubble_constant"],
+    "tip.calibration": ["best_density", "compare_densities", "shape_prior"],
+    "tip.coverage": ["summarise_mocks"],
+    "tip.field": ["fit_field", "fit_giants"],
+    "tip.galaxy": ["fit_galaxy"],
+    "tip.giants": ["load_giants"],
+    "tip.goodness": ["goodness_of_fit"],
+    "tip.grids": ["profile_likelihood"],
+    "tip.likelihood": ["FieldLikelihood"],
+    "tip.posterior": ["sample_posterior"],
+    "tip.recovery": ["own_experiment", "recover", "survey_experiment"],
+    "tip.result": ["Fit"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'firstrung' has no attribute {name!r}")
+    return getattr(import_module(f"firstrung.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
