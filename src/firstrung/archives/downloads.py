@@ -2,11 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from firstrung.archives.errors import ServiceError
+from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.provenance import checksum
 from firstrung.errors import InputError
 from firstrung.files import PathLike
+
+if TYPE_CHECKING:
+    from firstrung.archives.service import Service
 
 
 def data_folder() -> Path:
@@ -14,44 +18,49 @@ def data_folder() -> Path:
     return Path(os.environ.get("FIRSTRUNG_DATA") or "resources")
 
 
-def fetch(
-    url: str,
-    expected: str,
-    path: PathLike,
-    *,
-    algorithm: str = "sha256",
-    attempts: int = 3,
-    timeout: float = 60,
-) -> Path:
-    """Make sure that `path` holds the file at `url`, whose checksum is `expected`.
+def fetch(url: str, sha256: str, path: PathLike, **patience: Any) -> Path:
+    """Make sure that `path` holds the file at `url`, which has this checksum.
 
     A file in place causes no request and no write. One with another checksum is
-    neither used nor overwritten.
+    neither used nor overwritten. `patience` are settings of a `Service`.
     """
     path = Path(path)
     if path.exists():
-        if (found := checksum(path, algorithm)) != expected:
+        if (found := checksum(path)) != sha256:
             raise InputError(
-                f"{path}: has {algorithm} {found}, not {expected}. Move it away and "
-                f"run again, or replace it with {url}"
+                f"{path}: has sha256 {found}, not {sha256}. Move it away and run "
+                f"again, or replace it with {url}"
             )
         return path
 
-    import pooch.core
+    from firstrung.archives.service import Service
 
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        pooch.core.stream_download(
-            url,
-            path,
-            f"{algorithm}:{expected}",
-            pooch.HTTPDownloader(timeout=timeout, chunk_size=2**20),
-            retry_if_failed=attempts - 1,
-        )
-    except (OSError, ValueError) as error:  # requests raises kinds of OSError.
-        cause = "wrong checksum" if "hash of downloaded" in str(error) else error
+        download(Service("File host", url, **patience), url, f"sha256:{sha256}", path)
+    except ServiceError as error:
         raise ServiceError(
-            f"{url}: the download failed ({cause}). Download it by hand and save it "
-            f"as {path.resolve()}"
-        ) from error
+            f"{error}. Download it by hand and save it as {path.resolve()}"
+        ) from None
     return path
+
+
+def download(service: "Service", url: str, known_hash: str, path: Path) -> None:
+    """Write `path`, only if what arrives has the hash, such as "md5:1f3a…"."""
+    import pooch
+
+    def stream(url: str, scratch: str, _: object) -> None:
+        with (
+            service.session.get(url, stream=True) as reply,
+            Path(scratch).open("wb") as file,
+        ):
+            file.writelines(reply.raw.stream(2**20, decode_content=True))
+
+    def attempt() -> None:
+        try:
+            pooch.retrieve(url, known_hash, path.name, path.parent, downloader=stream)
+        except ValueError:
+            raise TransientError("what arrived has the wrong checksum") from None
+        except OSError as error:
+            raise ServiceError(f"the file cannot be saved: {error}") from None
+
+    service.persist(attempt)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from firstrung.archives.downloads import fetch
+from firstrung.archives.downloads import download
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.provenance import date_written, write_provenance
 from firstrung.archives.service import Service
@@ -76,7 +76,8 @@ class Dataverse(Service):
         if not path.exists():
             try:
                 number, md5 = self.persist(lambda: self._listed(dust_map))
-                self._download(number, md5, path)
+                url = f"{self.url}/api/access/datafile/{number}"
+                download(self, url, f"md5:{md5}", path)
             except ServiceError as error:
                 raise ServiceError(f"{error}. {by_hand}") from None
         try:
@@ -116,17 +117,3 @@ class Dataverse(Service):
                 f"HTTP {reply.status_code}, but no list of files"
             ) from None
         raise ServiceError(f"doi:{dust_map.doi} does not list the map")
-
-    def _download(self, number: int, md5: str, path: Path) -> None:
-        url = f"{self.url}/api/access/datafile/{number}"
-        try:
-            fetch(
-                url,
-                md5,
-                path,
-                algorithm="md5",
-                attempts=self.attempts,
-                timeout=self.timeout,
-            )
-        except ServiceError as error:
-            raise self.error(str(error).partition(". Download it")[0]) from None

@@ -10,9 +10,9 @@ from firstrung.files import PathLike, write_json
 FORMAT, VERSION = "firstrung provenance", 1
 
 
-def checksum(path: PathLike, algorithm: str = "sha256") -> str:
+def checksum(path: PathLike) -> str:
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def date_written(path: PathLike) -> str:

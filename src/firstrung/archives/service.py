@@ -66,7 +66,7 @@ class Service:
             retry=tenacity.retry_if_exception_type(_PASSING),
             stop=tenacity.stop_after_attempt(self.attempts),
             wait=tenacity.wait_exponential(self.pause),
-            before_sleep=tenacity.before_sleep_log(_log, logging.WARNING),
+            before_sleep=self._warn,
             reraise=True,
         )
         try:
@@ -77,6 +77,12 @@ class Service:
             ) from None
         except ServiceError as error:
             raise self.error(error) from None
+
+    def _warn(self, state: tenacity.RetryCallState) -> None:
+        cause = state.outcome and state.outcome.exception()
+        _log.warning(
+            "%s: %s; trying again in %g s", self.name, cause, state.upcoming_sleep
+        )
 
 
 # pyvo reads from the raw stream, where a broken connection is an error of urllib3.

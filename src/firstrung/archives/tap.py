@@ -22,6 +22,7 @@ from firstrung.files import PathLike
 
 Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
+_ENDED = ("COMPLETED", "ERROR", "ABORTED", "ARCHIVED")
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,9 @@ class Tap(Service):
         _log.info("%s: %s", self.name, adql)
         archive = TAPService(self.url, session=self.session)
         # One row to spare: some services flag a result that only reaches the limit.
-        job = self._step(lambda: archive.submit_job(adql, maxrec=rows + 1))
+        job = self._step(lambda: _submitted(archive, adql, rows + 1))
         try:
-            self._step(lambda: job.phase == "PENDING" and job.run())
+            self._step(lambda: _start(job))
             self._wait(job)
             address = job.result_uri or f"{job.url}/results/result"
             return self.persist(
@@ -92,7 +93,7 @@ class Tap(Service):
 
     def _wait(self, job: AsyncTAPJob) -> None:
         start = time.monotonic()
-        while self._step(lambda: job.phase) not in ("COMPLETED", "ERROR", "ABORTED"):
+        while self._step(lambda: _phase(job)) not in _ENDED:
             waited = time.monotonic() - start
             if waited > self.job_timeout:
                 raise self.error(f"the query timed out after {self.job_timeout:g} s")
@@ -110,6 +111,25 @@ class Tap(Service):
                 raise TransientError(f"the reply is no job document: {error}") from None
 
         return self.persist(attempt)
+
+
+def _phase(job: AsyncTAPJob) -> str:
+    # pyvo takes any well-formed page, an HTML one too, for a job without a phase.
+    if not (phase := job.phase):
+        raise TransientError("the reply is no job document")
+    return phase
+
+
+def _submitted(archive: TAPService, adql: str, most_rows: int) -> AsyncTAPJob:
+    job = archive.submit_job(adql, maxrec=most_rows)
+    if job.job_id is None:
+        raise TransientError("the reply is no job document")
+    return job
+
+
+def _start(job: AsyncTAPJob) -> None:
+    if _phase(job) == "PENDING" and _phase(job.run()) == "PENDING":
+        raise TransientError("the job does not start")
 
 
 def _checked(body: bytes, columns: list[str], rows: int) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from astropy.io import fits
 from astropy.wcs import WCS, FITSFixedWarning
 from numpy.typing import ArrayLike, NDArray
@@ -38,6 +39,12 @@ def look_up(
             radius = _RADIUS / abs(projection.pixel_scale_matrix[0, 0])
             result[:, rows] = _sample(image, x, y, radius)
     return result[0], result[1]
+
+
+def reddening_table(stars: pd.DataFrame, maps: Sequence[PathLike]) -> pd.DataFrame:
+    """`source_id`, `reddening` and `reddening_error` of stars with `ra` and `dec`."""
+    value, error = look_up(stars["ra"], stars["dec"], maps)
+    return stars[["source_id"]].assign(reddening=value, reddening_error=error)
 
 
 def _read(path: PathLike) -> tuple[NDArray, WCS]:

@@ -55,10 +55,7 @@ def passes_query(
     min_bp_rp: float = 1.3,
     extinction: ArrayLike = MEAN_EXTINCTION,
 ) -> NDArray[np.bool_]:
-    """Which giants, given by `absolute_mag` and `distance` (kpc), the query returns.
-
-    This is a `cut` for `simulate.giants.redraw_giants`.
-    """
+    """Which giants, given by `absolute_mag` and `distance` (kpc), the query returns."""
     mag = stars["absolute_mag"] + 5 * np.log10(stars["distance"]) + 10
     colour = draw_colours(stars["absolute_mag"], rng, tip)
     g_mag, bp_rp = gaia_photometry(mag, colour, rng, extinction)

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from loopback import FAULTS, Fault
+
+from firstrung.archives.errors import ServiceError
+from firstrung.archives.xmatch import Xmatch
+from firstrung.sample.apass import standard_apass
+from firstrung.sample.crossmatch import crossmatch
+
+HOW = {"radius": 5.0, "years": -4.0}
+
+
+@pytest.fixture
+def match(server, impatient, pieces, sky):
+    def run(stars=sky.gaia, **settings):
+        patience = impatient(server.fault and server.fault.how)
+        service = Xmatch("CDS XMatch", f"{server.url}/xmatch", **patience, **settings)
+        matches = service.crossmatch(stars, pieces, **HOW)
+        return standard_apass(matches, "reply", "source_id", "angdist")
+
+    return run
+
+
+@pytest.fixture
+def check(sky):
+    local = crossmatch(sky.gaia, standard_apass(sky.apass, "apass"), **HOW)
+
+    def same(matches):
+        assert list(matches["source_id"]) == list(local["source_id"])
+        pd.testing.assert_frame_equal(matches, local, rtol=0, atol=1e-5)
+
+    return same
+
+
+def test_it_agrees_with_the_local_match_and_uploads_no_identifier(server, match, check):
+    matches = match(piece_rows=70)
+    check(matches)
+    assert (np.diff(matches["source_id"]) == 1).any()
+    assert all(upload.max().max() < 1000 for upload in server.uploads)
+
+
+def test_repeated_columns_and_several_matches(server, match, check):
+    server.all_matches = True
+    check(match())
+
+
+def test_proper_motion_is_applied(server, match, sky):
+    source = sky.apass.iloc[0]
+    star = pd.DataFrame(
+        {
+            "source_id": [2**60 + 1],
+            "ra": source.RAJ2000,
+            "dec": source.DEJ2000 + 40 / 3600,
+        }
+    )
+    assert match(star.assign(pmra=0.0, pmdec=np.nan)).empty
+    (row,) = match(star.assign(pmra=0.0, pmdec=10_000.0)).itertuples()
+    assert row.source_id == 2**60 + 1 and row.angdist < 1e-3
+
+
+@pytest.mark.parametrize("how", ["flagged", "flagged and whole", "short", *FAULTS])
+def test_a_bad_reply_is_an_error_and_is_not_kept(server, match, check, pieces, how):
+    server.fault = Fault(how, "xmatch")
+    with pytest.raises(ServiceError, match="CDS XMatch"):
+        match()
+    assert not list(pieces.folder.glob("*"))
+    assert len(server.requests) == {"403": 1, "short": 4}.get(how, 2 - ("flag" in how))
+    server.fault = None
+    check(match())
+
+
+def test_a_rerun_uploads_only_what_is_missing(server, match, check):
+    server.fault = Fault("503", "xmatch", after=2)
+    with pytest.raises(ServiceError):
+        match(piece_rows=70)
+    server.fault, server.uploads = None, []
+    check(match(piece_rows=70))
+    assert min(upload["upload_row"].min() for upload in server.uploads) == 70
