@@ -40,10 +40,10 @@ class Fitter:
         components = self.steps(components, size, _STEPS)
         for _ in range(rounds if len(components.weights) > 1 else 0):
             components = self.split_and_merge(components, size)
-        count = 2 * _STEPS
+        count = 3 * _STEPS
         while size < self.points.block_count / 2:
             components = self.steps(components, size, count)
-            size, count = 2 * size, max(2, round(count / 2))
+            size, count = 2 * size, max(2, round(0.55 * count))
         return components
 
     def split_and_merge(self, components: Components, size: int) -> Components:
@@ -53,8 +53,8 @@ class Fitter:
         EM cannot do. The result is kept only if it is the more likely.
         """
         doubled = self.steps(split_all(components, self.generator), size, _STEPS)
-        moved = merge_to(doubled, len(components.weights))
-        rivals = [components, self.steps(moved, size, _STEPS // 2)]
+        moved = merge_to(doubled, len(components.weights), self.points.usual_noise)
+        rivals = [self.steps(rival, size, _STEPS) for rival in (components, moved)]
         jury = self._minibatch(8 * size)
         return max(rivals, key=lambda rival: self._expect(jury, rival).log_likelihood)
 

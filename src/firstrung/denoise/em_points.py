@@ -85,6 +85,13 @@ class Points:
         return middle_and_spread(self.values)
 
     @cached_property
+    def usual_noise(self) -> Floats:
+        """The scaled variances (D,) of a well-measured point: their lower quartile."""
+        noise = self.noise[:: 1 + self.count // _PREVIEW]
+        variances = noise if noise.ndim == 2 else np.diagonal(noise, axis1=1, axis2=2)
+        return np.quantile(np.nan_to_num(variances), 0.25, axis=0) / self.scale**2
+
+    @cached_property
     def single(self) -> Blocks:
         return self._blocks(np.float32)
 

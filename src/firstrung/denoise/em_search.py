@@ -45,19 +45,22 @@ def split_all(components: Components, generator: np.random.Generator) -> Compone
     )
 
 
-def merge_to(components: Components, count: int) -> Components:
+def merge_to(components: Components, count: int, noise: Floats) -> Components:
     """Merge pairs, the cheapest first, until `count` components are left.
 
-    The cost is Runnalls' (2007) bound on the information that a merger loses.
+    The cost is Runnalls' (2007) bound on the information that a merger loses, for
+    points with the variances `noise` (D,).
     """
     weights, means, covariances = (array.copy() for array in components)
-    _merge(weights, means, covariances, count)
+    _merge(weights, means, covariances, noise, count)
     kept = weights > 0
     return Components(weights[kept], means[kept], covariances[kept])
 
 
 @kernel
-def _merge(weights: Floats, means: Floats, covariances: Floats, count: int) -> None:
+def _merge(
+    weights: Floats, means: Floats, covariances: Floats, noise: Floats, count: int
+) -> None:
     """Merge in place; a component that is gone has no weight."""
     size, dimension = means.shape
     merged = np.empty((dimension, dimension))
@@ -76,6 +79,7 @@ def _merge(weights: Floats, means: Floats, covariances: Floats, count: int) -> N
         combine(a, b)
         determinant = 1.0
         for j in range(dimension):
+            merged[j, j] += noise[j]
             determinant *= merged[j, j]
             for i in range(j + 1, dimension):
                 factor = merged[i, j] / merged[j, j]

@@ -36,7 +36,9 @@ def write_pdfs(
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, window=window)
         file["grid"] = places
         for chunk in chunks:
-            file.attrs["simulated"] = bool(chunk.attrs.get("simulated"))
+            file.attrs["simulated"] = prior.simulated or bool(
+                chunk.attrs.get("simulated")
+            )
             for start in range(0, max(len(chunk), 1), _ROWS):
                 stars = chunk.iloc[start : start + _ROWS]
                 pdf = posterior_pdf(stars, prior, places, window=window)

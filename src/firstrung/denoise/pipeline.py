@@ -1,10 +1,9 @@
 """From a table of stars to de-noised parallaxes, in one call."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -13,15 +12,19 @@ import pandas as pd
 
 from firstrung.denoise.bands import check_bands
 from firstrung.denoise.dereddening import dereddened, flag_unmapped
-from firstrung.denoise.features import ErrorModel, Features
 from firstrung.denoise.options import Options
 from firstrung.denoise.posterior import apply_prior, sample_posterior
-from firstrung.denoise.prior import Prior, read_prior
+from firstrung.denoise.prior import Prior
+from firstrung.denoise.recipe import (
+    MOST_TRAINING_STARS,
+    fit_settings,
+    stored_prior,
+    table_request,
+)
 from firstrung.denoise.subsample import Subsample
-from firstrung.denoise.training import estimate_error_scale, fit_prior
+from firstrung.denoise.training import fit_prior
 from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
-from firstrung.tables.names import DENOISING_BANDS
 from firstrung.tables.read import (
     iter_rows_and_stars,
     iter_stars,
@@ -29,15 +32,7 @@ from firstrung.tables.read import (
 )
 from firstrung.tables.write import check_output, write_chunks
 
-# Of a larger table, a random sample trains the prior.
-MOST_TRAINING_STARS = 2_000_000
-MOST_SAMPLES = 500
-
-_SCALE_STARS = 200_000
 _PREVIEW_STARS = 200_000
-_FURTHER_COLOURS = [f"colour_{number}" for number in range(2, 7)]
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -127,8 +122,8 @@ class _Run:
 
     def __init__(self, options: Options, name: Any) -> None:
         self.options, self.name = options, name
-        self.stored = _stored_prior(options)
-        self.request = _request(options, self.stored)
+        self.stored = stored_prior(options)
+        self.request = table_request(options, self.stored)
         self.dust: pd.DataFrame | None = None
         self.generator = np.random.default_rng(options.seed)
 
@@ -160,7 +155,7 @@ class _Run:
                 raise InputError("has no rows")
             if self.stored and not options.same_bands:
                 check_bands(stars, self.stored)
-            settings = {} if self.stored else _fit_settings(stars, options)
+            settings = {} if self.stored else fit_settings(stars, options)
             if options.dust_map:
                 self._iterate_dust(stars, settings, checkpoint)
             else:
@@ -208,6 +203,7 @@ class _Run:
             extinction=self.options.extinction,
             prior=self.stored,
             window=self.options.window,
+            damped=not self.options.paper,
             checkpoint=checkpoint,
             progress=self.options.progress,
             **settings,
@@ -224,83 +220,6 @@ class _Run:
 
 def _is_path(value: Any) -> TypeGuard[PathLike]:
     return isinstance(value, str) or hasattr(value, "__fspath__")
-
-
-def _stored_prior(options: Options) -> Prior | None:
-    """The prior to apply, with any error scale and floor that are given."""
-    if not 0 <= options.samples <= MOST_SAMPLES:
-        raise InputError(f"samples must be 0 to {MOST_SAMPLES}, not {options.samples}")
-    if options.extinction and not options.dust_map:
-        raise InputError("extinction ratios need a dust map")
-    if (prior := options.prior) is None:
-        return None
-    name = "the prior" if isinstance(prior, Prior) else prior
-    prior = prior if isinstance(prior, Prior) else read_prior(prior)
-    if options.components or options.error_scale == "auto":
-        raise InputError(f"{name}: is already fitted; components and auto need a fit")
-    for feature in ("proper_motion", "context"):
-        if getattr(options, feature) and not getattr(prior.features, feature):
-            raise InputError(f"{name}: was fitted without {feature.replace('_', ' ')}")
-    return replace(prior, errors=_errors(options, prior.errors))
-
-
-def _errors(options: Options, usual: ErrorModel) -> ErrorModel:
-    given: dict[str, Any] = {"scale": options.error_scale, "floor": options.error_floor}
-    given["photometric"] = False if options.paper else None
-    return replace(usual, **{k: v for k, v in given.items() if v not in (None, "auto")})
-
-
-def _request(options: Options, stored: Prior | None) -> dict[str, Any]:
-    """What to ask of the table reader."""
-    if len(options.extra_colours) > len(_FURTHER_COLOURS):
-        raise InputError(f"at most {len(_FURTHER_COLOURS)} extra colours can be used")
-    colours = ["colour", *_FURTHER_COLOURS]
-    for name in sorted(options.bands.keys() - {"mag", *colours}):
-        raise InputError(f"a band belongs to mag or a colour, not to {name}")
-    columns = dict(zip(_FURTHER_COLOURS, options.extra_colours, strict=False))
-    bands = list(DENOISING_BANDS)
-    features = Features(proper_motion=options.proper_motion, positions=False)
-    if stored:
-        # In a table with several bands, take the prior's.
-        features, colours = stored.features, list(stored.features.colours)
-        bands.sort(key=lambda option: option.mag != features.bands.get("mag"))
-        named = {n: band for n, band in features.bands.items() if n in _FURTHER_COLOURS}
-        if len(columns) >= len(colours):
-            raise InputError(f"the prior has only {len(colours)} colour(s)")
-        columns = named | columns
-    place = ["ra", "dec"] * bool(options.dust_map)
-    required = list(dict.fromkeys([*features.required, *place]))
-    errors = [f"{name}_error" for name in ("mag", *colours)]
-    optional = ["source_id", "ra", "dec", *colours, *errors]
-    return {
-        "required": required,
-        "optional": [name for name in optional if name not in required],
-        "columns": {**columns, **options.columns},
-        "bands": bands,
-    }
-
-
-def _fit_settings(stars: pd.DataFrame, options: Options) -> dict[str, Any]:
-    """The arguments of `fit_prior`."""
-    context = options.proper_motion if options.context is None else options.context
-    features = Features.of(stars, proper_motion=options.proper_motion, context=context)
-    errors = _errors(options, ErrorModel())
-    if options.error_scale == "auto":
-        scale = estimate_error_scale(
-            stars.iloc[:: 1 + len(stars) // _SCALE_STARS],
-            features=features,
-            errors=errors,
-            seed=options.seed,
-        )
-        logger.info("Estimated error scale: %.3f ± %.3f", scale.value, scale.error)
-        errors = replace(errors, scale=round(scale.value, 3))
-    return {
-        "components": 128 if options.components is None else options.components,
-        "features": features,
-        "errors": errors,
-        "seed": options.seed,
-        "regularise": not options.paper,
-    }
 
 
 def _beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:

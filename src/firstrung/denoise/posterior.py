@@ -76,6 +76,8 @@ def apply_prior(
         columns[f"distance_{quantile_name(level)}"] = 1000 / quantiles[other]
     result = pd.DataFrame(columns, index=stars.index)
     result.attrs["units"] = {n: "pc" if "distance" in n else "mas" for n in columns}
+    if prior.simulated:
+        result.attrs["simulated"] = True
     return result.assign(multimodal=summary[:, 3] == 1, flag=pd.array(flags, "str"))
 
 

@@ -42,7 +42,7 @@ class Prior:
     """The noise-free distribution of stars over `features.axes`.
 
     Without a `support`, it is applied to every star, as in the paper. The mixture is
-    the average of `fits` fits.
+    the average of `fits` fits, to stars that may be `simulated`.
     """
 
     mixture: Mixture
@@ -51,6 +51,7 @@ class Prior:
     support: Support | None = None
     report: FitReport | None = None
     fits: int = 1
+    simulated: bool = False
 
     def __post_init__(self) -> None:
         if self.fits < 1 or len(self.mixture) % self.fits:
@@ -85,6 +86,7 @@ def prior_from_document(document: Mapping[str, Any]) -> Prior:
         support and Support(**support),
         report and FitReport(**report | {"history": tuple(report["history"])}),
         document["fits"],
+        document["simulated"],
     )
 
 

@@ -86,7 +86,8 @@ def fit_prior(
     if not report.converged:
         logger.warning("The prior's fit stopped early: %s.", report.stop_reason)
     mixture = Mixture.average([fit.mixture_ for fit in fits])
-    return Prior(mixture, features, errors, Support(len(values)), report, len(fits))
+    support, simulated = Support(len(values)), bool(stars.attrs.get("simulated"))
+    return Prior(mixture, features, errors, support, report, len(fits), simulated)
 
 
 def estimate_error_scale(

@@ -30,13 +30,12 @@ def plot_diagnostic(result: Denoised, title: str) -> Figure:
     figure.suptitle(f"{title}: {counts}", parse_math=False, size="medium", wrap=True)
     good = stars[stars["flag"] == ""]
     if len(good):
-        top, bottom = map(
-            figure.add_subfigure, figure.add_gridspec(2, height_ratios=[4, 3])
-        )
+        rows = figure.add_gridspec(2, height_ratios=[4, 3])
+        top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         _diagrams(top.subplots(1, 3, sharex=True, sharey=True), stars, result)
         left, middle, right = bottom.subplots(1, 3)
         _gain(left, good)
-        _shifts(middle, stars)
+        _shifts(middle, good)
         _mean_shift(right, good, prior.features.bands.get("mag", "Magnitude"))
     return figure
 
@@ -51,12 +50,13 @@ def _diagrams(axes: Any, stars: pd.DataFrame, result: Denoised) -> None:
     observed = _absolute(stars["parallax"] * per_mas)
     denoised = _absolute(stars["parallax_q50"] * per_mas)
     draws = prior.mixture.sample(max(len(stars), 100_000))
+    drawn = _absolute(draws[:, -1])
     panels = {
         "Catalogue": (colour, observed, "Greys"),
-        "Prior (noise-free draws)": (draws[:, 0], _absolute(draws[:, -1]), "Greens"),
+        "Prior (noise-free draws)": (draws[:, 0], drawn, "Greens"),
         "Posterior medians": (colour, denoised, "Blues"),
     }
-    ranges = [_range(colour, draws[:, 0]), _range(denoised, panels[[*panels][1]][1])]
+    ranges = [_range(colour, draws[:, 0]), _range(denoised, drawn)]
     for ax, (name, (x, y, colours)) in zip(axes, panels.items(), strict=True):
         counts = np.histogram2d(x, y, _BINS, ranges)[0].T
         norm = LogNorm(min(0.3, 2 / max(counts.max(), 1)), max(counts.max(), 2))
@@ -70,7 +70,7 @@ def _diagrams(axes: Any, stars: pd.DataFrame, result: Denoised) -> None:
     if outside.any():
         marks = {"color": RED, "ms": 3, "mew": 0.6, "label": "outside the prior"}
         axes[2].plot(colour[outside], denoised[outside], "x", **marks)
-        axes[2].legend(loc="lower left", handletextpad=0)
+        axes[2].legend(loc="upper right", handletextpad=0, frameon=True)
     axes[0].set(xlim=ranges[0], ylim=ranges[1][::-1], ylabel="Absolute magnitude")
 
 
@@ -85,7 +85,7 @@ def _groups(values: pd.Series) -> pd.Series:
     return (
         values.rank(method="first", pct=True)
         .mul(min(16, 1 + len(values) // 50))
-        .apply(np.ceil)
+        .pipe(np.ceil)
     )
 
 
@@ -104,13 +104,12 @@ def _gain(ax: Axes, stars: pd.DataFrame) -> None:
 
 
 def _shifts(ax: Axes, stars: pd.DataFrame) -> None:
-    """If prior and errors are right, the true noise is a unit normal."""
-    good = stars[stars["flag"] == ""]
-    shift = (good["parallax"] - good["parallax_mean"]) / good["error"]
+    """How far the prior moves the stars, and whether their errors allow for that."""
+    shift = (stars["parallax"] - stars["parallax_mean"]) / stars["error"]
     bins = np.linspace(-3.5, 3.5, 57)
     ax.hist(shift, bins.tolist(), density=True, histtype="step", color=BLUE, log=True)
-    # By the law of total variance, these two add up to 1.
-    total = (shift**2 + (good["parallax_std"] / good["error"]) ** 2).mean()
+    # With right errors these two add up to 1, by the law of total variance.
+    total = (shift**2 + (stars["parallax_std"] / stars["error"]) ** 2).mean()
     ax.set_title(f"⟨shift² + σ²⟩ / error² = {total:.2f} (ideal: 1)")
     ax.set(xlabel="(Catalogue − posterior) / error", ylabel="Density")
 

@@ -1,0 +1,207 @@
+"""Extreme Deconvolution and `firstrung denoise`, beside astroML and pygmmis.
+
+python benchmarks/denoise.py [--tenfold]    # the option adds 14 million stars
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from timing import Timing, best_of, markdown, threads, time_command
+
+from firstrung.denoise.em import Components, Restraint, expect, maximise
+from firstrung.denoise.em_points import Points
+from firstrung.denoise.features import ErrorModel, Features
+from firstrung.denoise.posterior import (
+    apply_prior,
+    distance_quantile,
+    paper_grid,
+    posterior_pdf,
+)
+from firstrung.denoise.training import fit_prior, training_points
+from firstrung.denoise.xd import XD
+from firstrung.simulate.tgas import draw_stars
+from firstrung.tables.write import write_chunks, write_table
+from firstrung.threads import thread_count
+
+STARS, HELD_OUT, K = 1_400_000, 300_000, 128
+COLUMNS = ["source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"]
+COLUMNS += ["mag", "mag_error", "colour", "colour_error"]
+# Vector instructions for one star and component in two dimensions, without loads and
+# stores, counted in the compiled kernel's two loops.
+INSTRUCTIONS = 37 + 24
+
+
+def measure(tenfold: bool = False) -> list[Timing]:
+    stars = draw_stars(STARS + HELD_OUT, seed=7, dust=False)[COLUMNS]
+    seen = training_points(stars, Features(), ErrorModel())
+    values, noise = seen.values, seen.total_noise
+    training, testing = (values[:STARS], noise[:STARS]), (values[STARS:], noise[STARS:])
+    mixture = XD(K).fit(*training).mixture_
+    timings, one_pass = _passes(mixture, *training)
+    timings += _fits(training, testing, one_pass)
+    return timings + _posteriors(stars[:STARS]) + _commands(stars[:STARS], tenfold)
+
+
+def _passes(mixture, values, noise) -> tuple[list[Timing], float]:
+    points = Points(values, noise)
+    scaled = mixture.transformed(1 / points.scale, -points.centre / points.scale)
+    now, restraint = Components(*vars(scaled).values()), Restraint(np.full(2, 1e-4))
+
+    def per_pair(blocks) -> float:
+        step = lambda: maximise(now, expect(blocks, now), restraint)  # noqa: E731
+        return best_of(step, 8) / (STARS * K)
+
+    single, double = per_pair(points.single), per_pair(points.double)
+    with threads(1):
+        alone = per_pair(points.single)
+    with threads(2):
+        paired = per_pair(points.single)
+    peers = {
+        "pygmmis, default": _pygmmis(mixture, values[:20_000], noise[:20_000], None),
+        "pygmmis, cutoff 5": _pygmmis(mixture, values[:20_000], noise[:20_000], 5),
+        "astroML": _astroml(mixture, values[:500], noise[:500]),
+    }
+    name, default = "XD pass, per star and component", peers["pygmmis, default"]
+    timings = [
+        Timing(name, peer, time, time / single, "firstrung")
+        for peer, time in peers.items()
+    ]
+    cases = {"single precision (default)": (single, 800), "double": (double, 450)}
+    for case, (time, goal) in cases.items():
+        verdict = ("faster than pygmmis", str(goal), default / time >= goal)
+        timings.append(Timing(name, case, time, default / time, *verdict))
+    gain, limit = alone / paired, INSTRUCTIONS / _instruction_rate()
+    timings += [
+        Timing(
+            name, "two threads", paired, gain, "faster than one", "1.8", gain >= 1.8
+        ),
+        Timing(name, "arithmetic limit", limit, single / limit, "as long as the limit"),
+    ]
+    return timings, single * STARS * K
+
+
+def _instruction_rate() -> float:
+    """Multiply-adds a second on all cores, in single precision, as BLAS reaches."""
+    matrix = np.ones((2048, 2048), np.float32)
+    return 2048**3 / best_of(lambda: matrix @ matrix)
+
+
+def _pygmmis(mixture, values, noise, cutoff) -> float:
+    import pygmmis
+
+    def run(passes: int) -> None:
+        model = pygmmis.GMM(K, 2)
+        model.amp[:], model.mean[:], model.covar[:] = vars(mixture).values()
+        options = {"init_method": "none", "cutoff": cutoff, "tol": 0, "maxiter": passes}
+        pygmmis.fit(model, values, covar=noise, **options)
+
+    # The difference leaves out its start-up, and its first search for neighbours.
+    extra = best_of(lambda: run(4), 2) - best_of(lambda: run(1), 2)
+    return extra / (3 * len(values) * K)
+
+
+def _astroml(mixture, values, noise) -> float:
+    from astroML.density_estimation import XDGMM
+
+    model = XDGMM(K)
+    model.alpha, model.mu, model.V = vars(mixture).values()
+    return best_of(lambda: model._EMstep(values, noise), 2) / (len(values) * K)
+
+
+def _fits(training, testing, one_pass: float) -> list[Timing]:
+    plain, fast = XD(K, stepwise=False), XD(K)
+    plain_time = best_of(lambda: plain.fit(*training), 1)
+    time = best_of(lambda: fast.fit(*training), 3)
+    lead = fast.score(*testing) - plain.score(*testing)
+    name = "XD fit, 1.4 million stars"
+    return [
+        Timing(name, "plain EM to 1e-5", plain_time, plain_time / one_pass, "one pass"),
+        Timing(
+            name,
+            f"default; held-out mean ln L {lead:+.5f} from plain EM's",
+            time,
+            time / one_pass,
+            "one pass",
+            "15, and no less likely",
+            time / one_pass <= 15 and lead >= 0,
+        ),
+    ]
+
+
+def _posteriors(stars) -> list[Timing]:
+    prior, few = fit_prior(stars), stars[:20_000]
+    calls = {
+        "fit_prior": lambda: fit_prior(stars),
+        "moments, 10 quantiles, flags": lambda: apply_prior(stars, prior),
+        "one distance quantile": lambda: distance_quantile(stars, prior),
+    }
+    name = "De-noising in Python, per star"
+    times = {case: best_of(call, 2) / len(stars) for case, call in calls.items()}
+    pdf = best_of(lambda: posterior_pdf(few, prior, paper_grid()), 2) / len(few)
+    timings = [Timing(name, case, time) for case, time in times.items()]
+    timings.append(Timing(name, "PDF on 1,000 points", pdf))
+    if thread_count() > 1:
+        with threads(1):
+            alone = best_of(lambda: apply_prior(stars, prior), 1)
+        with threads(2):
+            paired = best_of(lambda: apply_prior(stars, prior), 2)
+        gain = alone / paired
+        verdict = ("faster than one", "1.8", gain >= 1.8)
+        timings.append(
+            Timing(name, "posteriors, two threads", paired / STARS, gain, *verdict)
+        )
+    return timings
+
+
+def _commands(stars, tenfold: bool) -> list[Timing]:
+    name = "firstrung denoise"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+
+        def run(table: str, *options: object) -> tuple[float, float]:
+            out = folder / f"out{Path(table).suffix}"
+            program = Path(sys.executable).with_name("firstrung")
+            return time_command(
+                [program, "denoise", folder / table, "--out", out, *options]
+            )
+
+        write_table(stars[:14_000], folder / "small.csv")
+        for table in ("usual.parquet", "usual.csv"):
+            write_table(stars, folder / table)
+        timings = []
+        for case, options in {
+            "": [],
+            ", figure": ["--figure", folder / "a.png"],
+        }.items():
+            time, peak = min(run("small.csv", *options) for _ in range(2))
+            timings.append(Timing(name, f"14,000 stars{case}", time, peak_mb=peak))
+        prior = folder / "prior.json"
+        cases = {
+            "Parquet": ["usual.parquet", "--save-prior", prior],
+            "CSV": ["usual.csv"],
+            "--prior": ["usual.parquet", "--prior", prior],
+            "--proper-motion": ["usual.parquet", "--proper-motion"],
+        }
+        usual = {case: run(*arguments) for case, arguments in cases.items()}
+        for case, (time, peak) in usual.items():
+            verdict = {"target": "40 s, 2 GB", "met": time <= 40 and peak < 2000}
+            timings.append(
+                Timing(name, f"1.4 million, {case}", time, peak_mb=peak, **verdict)
+            )
+        if tenfold:
+            chunks = (draw_stars(STARS, seed=s, dust=False)[COLUMNS] for s in range(10))
+            write_chunks(chunks, folder / "tenfold.parquet")
+            for case, options in {"Parquet": [], "--prior": ["--prior", prior]}.items():
+                time, peak = run("tenfold.parquet", *options)
+                ratio = time / usual[case][0]
+                verdict = ("1.4 million", "11, 4 GB", ratio <= 11 and peak < 4000, peak)
+                timings.append(
+                    Timing(name, f"14 million, {case}", time, ratio, *verdict)
+                )
+    return timings
+
+
+if __name__ == "__main__":
+    print(markdown(measure(tenfold="--tenfold" in sys.argv)))
