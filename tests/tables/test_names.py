@@ -233,3 +233,11 @@ def test_real_later_parallaxes(data):
         columns={"parallax": "dr3_parallax"},
     )
     assert stars.iloc[0].tolist() == [4, 7.32, 0.02]
+
+
+def test_tables_in_memory():
+    records = np.array([(1.5, 2)], dtype=[("mag", ">f8"), ("other", ">i4")])
+    for table in (records, pd.DataFrame(records), Table(records), {"MAG": ["1.5"]}):
+        assert standardise(table, ["mag"])["mag"].tolist() == [1.5]
+    with pytest.raises(InputError, match="is a list, not a path or a table"):
+        standardise([1.5], ["mag"])

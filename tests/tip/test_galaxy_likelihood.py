@@ -34,7 +34,7 @@ def test_each_star_agrees_with_quadrature(seed, scatter):
     mag, values, response = case(seed, scatter)
     fast = [GalaxyLikelihood.of(m[None], WINDOW, response)(values)[0] for m in mag]
     direct = direct_log_likelihood(mag, WINDOW, response, values)
-    np.testing.assert_allclose(fast, direct, atol=1e-3)
+    np.testing.assert_allclose(fast, direct, atol=1e-4, rtol=0)
     together = GalaxyLikelihood.of(mag, WINDOW, response)(values)[0]
     assert together == pytest.approx(sum(fast), abs=1e-9)
 

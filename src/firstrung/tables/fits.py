@@ -145,7 +145,8 @@ def _header(
 ) -> fits.Header:
     attrs = dict(attrs)
     units = attrs.pop("units", {})
-    header = fits.BinTableHDU(np.zeros(0, layout)).header
+    with warnings.catch_warnings(action="ignore"):  # Users' names stay as they are.
+        header = fits.BinTableHDU(np.zeros(0, layout)).header
     header["NAXIS2"] = rows
     for number, name in enumerate(layout.names or (), start=1):
         if name in gaps:

@@ -9,7 +9,7 @@ from functools import cache
 
 # In order of preference.
 ALIASES = {
-    "source_id": "source_id source tgas_source_id gaia_source_id GaiaDR3 GaiaEDR3 Gaia HIP id",
+    "source_id": "source_id source tgas_source_id GaiaDR3 GaiaEDR3 Gaia HIP id",
     "ra": "ra RA_ICRS RAdeg _RAJ2000 RAJ2000 _RA right_ascension",
     "dec": "dec DE_ICRS DEdeg dec_deg _DEJ2000 DEJ2000 DECJ2000 _DE declination",
     "parallax": "parallax plx varpi",

@@ -156,6 +156,9 @@ def _open_object(table: Any) -> Source:
     ):
         table = pd.DataFrame(table)
     if not isinstance(table, pd.DataFrame):
+        if not hasattr(table, "dtype") and not isinstance(table, Mapping):
+            raise InputError(f"is a {type(table).__name__}, not a path or a table")
+
         from astropy.table import Table
 
         from firstrung.tables.astronomical import from_astropy
@@ -164,12 +167,18 @@ def _open_object(table: Any) -> Source:
     names = distinct([str(name) for name in table.columns])
 
     def pieces(columns: Sequence[str]) -> Pieces:
-        series = (table.iloc[:, names.index(name)] for name in columns)
-        # Python objects may be numbers and text together.
-        arrays = [pa.array(s.astype("str") if s.dtype == object else s) for s in series]
+        arrays = [_to_array(table.iloc[:, names.index(name)]) for name in columns]
         yield pa.table(arrays, names=columns)
 
     return Source(names, pieces, table.attrs, len(table))
+
+
+def _to_array(column: pd.Series) -> pa.Array:
+    if column.dtype == object:  # Python objects may be numbers and text together.
+        column = column.astype("str")
+    elif not getattr(column.dtype, "isnative", True):  # As FITS stores them.
+        column = pd.Series(column.to_numpy(column.dtype.newbyteorder("=")))
+    return pa.array(column)
 
 
 def _whole(source: Source, columns: Sequence[str]) -> pa.Table:
