@@ -1,8 +1,11 @@
 """The de-noising rules, run for real on small catalogues."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import h5py
@@ -25,11 +28,16 @@ FOLDER = "results/test/denoise"
 FIGURES = "results/test/figures"
 
 
-def snakemake(folder, config, *arguments):
+def command(folder, config, *arguments):
     (folder / "test.json").write_text(json.dumps({"name": "test", **config}))
     options = ["-s", SNAKEFILE, "-c2", "--configfile", "test.json", "--nocolor"]
+    return [sys.executable, "-m", "snakemake", *options, *arguments]
+
+
+def snakemake(folder, config, *arguments):
+    """Run it, and return the rule of each job."""
     run = subprocess.run(
-        [sys.executable, "-m", "snakemake", *options, *arguments],
+        command(folder, config, *arguments),
         cwd=folder,
         capture_output=True,
         text=True,
@@ -75,6 +83,28 @@ def test_the_simulated_sky_runs_to_all_figures(tmp_path):
     assert snakemake(tmp_path, config, "-n", "plot_anderson", *targets) == []
     restyled = {**config, "figures": {"style": {"font.size": 9}}}
     assert snakemake(tmp_path, restyled, "-n", "plot_anderson") == ["plot_anderson"]
+
+
+def test_the_dust_rounds_resume_after_a_kill(tmp_path):
+    config = {
+        "denoise": {"simulated_stars": 5000, "components": 8, "dust": {"rounds": 60}}
+    }
+    target, results = f"{FOLDER}/tgas/prior.json", tmp_path / FOLDER / "tgas"
+    first = command(tmp_path, config, "--nolock", target)
+    with subprocess.Popen(first, cwd=tmp_path, start_new_session=True) as process:
+        while process.poll() is None and not (results / "dust_checkpoint.npz").exists():
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert not (results / "prior.json").exists()
+
+    assert snakemake(tmp_path, config, "--rerun-incomplete", target) == ["iterate_dust"]
+    assert (
+        "Resuming" in (tmp_path / "results/test/logs/iterate_dust/tgas.log").read_text()
+    )
+    resumed = read_table(results / "dereddened.parquet")
+    snakemake(tmp_path, config, "--force", target)
+    whole = read_table(results / "dereddened.parquet")
+    pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
 
 
 def test_hipparcos_against_dr3(tmp_path, data):

@@ -187,7 +187,7 @@ rule fit_prior:
         catalogue=catalogues_where(lambda name: not dust_map(name)),
     conda:
         "../../envs/fit.yaml"
-    threads: 8
+    threads: 2
     resources:
         mem_mb=grows(600, 4),
         runtime=grows(10, 0.02),
@@ -212,7 +212,7 @@ rule iterate_dust:
         catalogue=catalogues_where(dust_map),
     conda:
         "../../envs/sky.yaml"
-    threads: 8
+    threads: 2
     resources:
         mem_mb=dust_memory,
         runtime=grows(20, 0.05),
@@ -281,7 +281,7 @@ rule write_pdfs:
         f"{RESULTS}/logs/write_pdfs/{{catalogue}}.log",
     conda:
         "../../envs/sky.yaml"
-    threads: 8
+    threads: 2
     resources:
         mem_mb=grows(1500, 0.01),
         runtime=grows(10, 0.2),

@@ -68,4 +68,6 @@ def read_denoised(path: PathLike, *extra: str) -> pd.DataFrame:
     wanted |= {"mag", "colour", *extra}
     present = [n for n in column_names(path) if n.removesuffix(SUFFIX) in wanted]
     stars = dereddened(read_stars(path, present, columns={n: n for n in present}))
+    if stars["parallax_mean"].isna().all():
+        raise InputError(f"{path}: no star has a result; the flag column says why")
     return stars[stars["parallax_mean"].notna()]
