@@ -14,6 +14,7 @@ configfile: str(LOCAL_CONFIG if LOCAL_CONFIG.exists() else ROOT / LOCAL_CONFIG)
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/interruptions.smk"
 include: "workflow/rules/archives.smk"
 include: "workflow/rules/sample.smk"
 include: "workflow/rules/galaxies.smk"

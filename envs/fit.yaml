@@ -1,3 +1,13 @@
+# Rules that build samples and fit them.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.11.17
+  - astropy-base=8.0.1
+  - emcee=3.1.6
+  - numba=0.68.0
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - platformdirs=4.13.0
+  - pyarrow=25.0.0
+  - scipy=1.17.1
+  - tqdm=4.70.1

@@ -1,14 +1,18 @@
 # What every rule is made from. docs/architecture.md shows how to add one.
 
+import hashlib
 import json
 import math
 import os
 import re
 import shlex
 import sys
+from contextlib import suppress
 from functools import reduce
 
 from pydantic_core import to_jsonable_python
+from snakemake.iocontainers import Wildcards
+from snakemake.settings.types import DeploymentMethod
 
 from firstrung.config.settings import load_runs
 from firstrung.errors import InputError
@@ -27,11 +31,22 @@ RUNS = checked_runs()
 BASELINE = next(iter(RUNS))
 SETTINGS = RUNS[BASELINE]
 RESULTS = f"results/{BASELINE}"
-DATA = Path(os.environ.get("FIRSTRUNG_DATA") or "resources")
+STATE = Path(".snakemake", "firstrung")
 
 # Each stage adds the files that it always makes, and its lines of the summary.
 TARGETS = []
 COMPARISONS = []
+
+# The report's topics, in order.
+TOPICS = [
+    "Summary",
+    "TRGB",
+    "TRGB error bar",
+    "Scenarios",
+    "Sample",
+    "Galaxies",
+    "Parallaxes",
+]
 
 
 wildcard_constraints:
@@ -47,6 +62,16 @@ def setting(run, key):
     return to_jsonable_python(reduce(getattr, key.split("."), RUNS[run]))
 
 
+def short_hash(text):
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def interpreter():
+    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+        return ["python", "-s"]  # Packages under ~/.local would hide the pinned ones.
+    return [sys.executable]
+
+
 def script(name, *keys, download=False, **derived):
     """The params of a rule that runs `main` of scripts/<name>.py.
 
@@ -55,81 +80,94 @@ def script(name, *keys, download=False, **derived):
     changes; and, unless it is a `download`, when the script or a module that it
     imports does.
     """
+    names = [*(key.split(".")[-1] for key in keys), *derived]
+    assert len(set(names)) == len(names), f"{name}: two settings have one name"
 
     def settings(wildcards):
-        values = {key.split(".")[-1]: setting(run_of(wildcards), key) for key in keys}
-        for key, value in derived.items():
-            values[key] = value(wildcards) if callable(value) else value
-        assert len(values) == len(keys) + len(
-            derived
-        ), f"{name}: two settings, one name"
-        return json.dumps(to_jsonable_python(values), sort_keys=True)
+        values = [setting(run_of(wildcards), key) for key in keys]
+        values += [one(wildcards) if callable(one) else one for one in derived.values()]
+        return json.dumps(to_jsonable_python(dict(zip(names, values))), sort_keys=True)
 
     def command(wildcards, input, output):
+        log = getattr(rules, name).log[0].format(**wildcards)
         job = {
             "library": str(PACKAGE),
-            "log": getattr(rules, name).log[0].format(**wildcards),
+            "log": log,
+            "status": str(STATE / "jobs" / BASELINE / short_hash(log)),
             "input": dict(input.items()),
             "output": dict(output.items()),
             "wildcards": dict(wildcards.items()),
             "settings": json.loads(settings(wildcards)),
         }
-        in_conda = workflow.deployment_settings.deployment_method
-        python = "python" if in_conda else sys.executable
-        return shlex.join([python, f"{ROOT}/scripts/_job.py", name, json.dumps(job)])
+        launcher = str(ROOT / "scripts" / "_job.py")
+        return shlex.join([*interpreter(), launcher, name, json.dumps(job)])
 
-    settings.keys = keys
     code = "" if download else digest(ROOT / "scripts" / f"{name}.py")
     return {"settings": settings, "code": code, "command": command}
 
 
-def keys_behind(rule):
-    """The config keys on which a rule's output depends, through all its inputs."""
-    parts = [rule.params.settings, *rule.rule.input]
-    functions = (getattr(part, "callable", None) or part for part in parts)
-    return {key for function in functions for key in getattr(function, "keys", ())}
+def given(path):
+    """An input for a file that the workflow does not make; none, if there is no `path`.
+
+    Snakemake takes {braces} and <brackets> in a path for variables, and has no escape
+    for them. Such a file is reached through a link.
+    """
+    if not path:
+        return []
+    if not re.search("[{}<>]", str(path)):
+        return str(path)
+    file = Path(path).absolute()
+    if not file.exists():
+        raise WorkflowError(f"{path}: no such file")
+    link = STATE / "links" / short_hash(file) / re.sub("[{}<>]", "_", file.name)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(file)
+    return str(link)
 
 
-def depends_on(*keys):
-    """Mark an input function with the config keys (and rules) that decide its files."""
-
-    def mark(function):
-        function.keys = {
-            key
-            for part in keys
-            for key in ([part] if isinstance(part, str) else keys_behind(part))
-        }
-        return function
-
-    return mark
+def recipe(source, values):
+    """All that decides what a job of `source` makes, which is its settings and inputs."""
+    wildcards = Wildcards(fromdict=values)
+    inputs = [
+        part(wildcards) if callable(part) else part.replace("{run}", values["run"])
+        for part in source.input
+    ]
+    return source.params.settings(wildcards), inputs
 
 
-def upstream(rule, name=None, unless=None, **fixed):
-    """An input function for an output of `rule`.
+def same_as_baseline(source, values):
+    wanted = recipe(source, values)
+    try:
+        return wanted == recipe(source, values | {"run": BASELINE})
+    except KeyError:  # The baseline has no such job, as for a scenario's own galaxy.
+        return False
+
+
+def upstream(source, name=None, unless=None, **fixed):
+    """An input function for an output of the rule `source`.
 
     A scenario that changes nothing behind that output shares the baseline's. If the
     config key `unless` names a user's table, that stands in for it.
     """
-    pattern = rule.output[name or 0]
-    keys = keys_behind(rule)
+    pattern = source.output[name or 0]
 
-    @depends_on(rule, *filter(None, [unless]))
     def path(wildcards):
         run = run_of(wildcards)
         if unless and setting(run, unless):
-            return setting(run, unless)
-        if all(setting(run, key) == setting(BASELINE, key) for key in keys):
-            run = BASELINE
-        return expand(pattern, **{**dict(wildcards.items()), **fixed, "run": run})[0]
+            return given(setting(run, unless))
+        values = {**dict(wildcards.items()), **fixed, "run": run}
+        if run != BASELINE and same_as_baseline(source, values):
+            values["run"] = BASELINE
+        return expand(pattern, **values)[0]
 
+    path.keys = ()
     return path
 
 
 def choose(key, **options):
     """An input function that follows the option which the config `key` names."""
-    keys = [part for option in options.values() for part in getattr(option, "keys", ())]
 
-    @depends_on(key, *keys)
     def path(wildcards):
         option = options[setting(run_of(wildcards), key)]
         return option(wildcards) if callable(option) else option
@@ -137,10 +175,22 @@ def choose(key, **options):
     return path
 
 
+def depends_on(*keys):
+    def mark(function):
+        return function
+
+    return mark
+
+
 def reported(path, topic, title, caption=None):
     """Mark an output for the report; its caption is workflow/report/<stem>.rst."""
     caption = ROOT / "workflow" / "report" / f"{caption or Path(path).stem}.rst"
-    return report(path, caption=str(caption), category=topic, labels={"item": title})
+    return report(
+        path,
+        caption=str(caption),
+        category=f"{TOPICS.index(topic) + 1}. {topic}",  # The menu is sorted by name.
+        labels={"item": f"{title} ({{run}})" if "{run}" in path else title},
+    )
 
 
 def figure(name, topic, title, caption=None):
@@ -150,10 +200,22 @@ def figure(name, topic, title, caption=None):
     return [reported(f"{stem}.png", topic, title, caption), *others]
 
 
-def grows(base, per_input_mb):
-    """A resource that grows with the size of the input, and with each attempt."""
+def table(name, topic, title):
+    """The outputs of one table: CSV for the report, and LaTeX."""
+    stem = f"{RESULTS}/tables/{name}"
+    return [reported(f"{stem}.csv", topic, title), f"{stem}.tex"]
+
+
+def grows(base, per_input_mb=0):
+    """A resource that grows with the size of the input, and with each attempt.
+
+    `base` may be a function of the wildcards. Within a group of jobs, an input that is
+    still to be made counts as empty.
+    """
 
     def amount(wildcards, input, attempt):
-        return math.ceil(attempt * (base + per_input_mb * input.size_mb))
+        size = sum(os.path.getsize(path) for path in input if os.path.isfile(path))
+        start = base(wildcards) if callable(base) else base
+        return math.ceil(attempt * (start + per_input_mb * size / 2**20))
 
     return amount

@@ -11,12 +11,6 @@ if CALIBRATION.enabled:
     TIP_RESULTS["recovery"] = rules.build_budget.output.recovery
 
 
-def table(name, topic, title):
-    """The outputs of one table: CSV for the report, and LaTeX."""
-    stem = f"{RESULTS}/tables/{name}"
-    return [reported(f"{stem}.csv", topic, title), f"{stem}.tex"]
-
-
 rule plot_tip:
     """Figures 3 to 6 of Li et al. 2022."""
     input:

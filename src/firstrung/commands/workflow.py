@@ -1,6 +1,68 @@
 """`firstrung run` and `firstrung init`."""
 
+import os
+import sys
+from pathlib import Path
+
 import click
 
-run = click.Command("run")
-init = click.Command("init")
+from firstrung.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SHIPPED = ("config/", "workflow/profiles/")
+
+
+def workflow_folder() -> Path:
+    """The folder of the Snakefile: inside a wheel, or else the checkout."""
+    bundled = _PACKAGE / "bundled"
+    return bundled if bundled.is_dir() else _PACKAGE.parents[1]
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED, metavar="[SNAKEMAKE]...")
+def run(options: tuple[str, ...]) -> None:
+    """Run the workflow in this folder. Options and targets go to Snakemake.
+
+    The shipped configs and profile are found by their usual paths, unless this folder
+    has files of its own there.
+
+    \b
+        firstrung run --cores 2
+        firstrung run --cores 2 --configfile config/published.yaml
+        firstrung run --profile workflow/profiles/slurm
+        firstrung run --report report.html
+    """
+    snakefile = str(workflow_folder() / "Snakefile")
+    # With -P, a file of the user's cannot stand in for a module of the same name.
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", snakefile]
+    os.execv(sys.executable, [*command, *map(_with_shipped_path, options)])
+
+
+@click.command()
+@click.argument("name", default="config")
+def init(name: str) -> None:
+    """Write a config to edit: config/config.yaml, which `run` reads by itself.
+
+    With the NAME of another shipped config, such as published, write that one.
+    """
+    shipped = {path.stem: path for path in workflow_folder().glob("config/*.yaml")}
+    if name not in shipped:
+        raise InputError(f"no config is named {name}: try {', '.join(sorted(shipped))}")
+    target = Path("config", f"{name}.yaml")
+    target.parent.mkdir(exist_ok=True)
+    try:
+        with target.open("xb") as file:
+            file.write(shipped[name].read_bytes())
+    except FileExistsError:
+        raise InputError(f"{target} exists already, and was left as it is") from None
+    option = "" if name == "config" else f" --configfile {target}"
+    click.echo(f"Wrote {target}. Edit it, then: firstrung run --cores 2{option}")
+
+
+def _with_shipped_path(argument: str) -> str:
+    option, equals, value = argument.rpartition("=")
+    path = value.removeprefix("./")
+    shipped = workflow_folder() / path
+    if path.startswith(_SHIPPED) and not Path(path).exists() and shipped.exists():
+        return f"{option}{equals}{shipped}"
+    return argument

@@ -1,0 +1,24 @@
+# Every stage of the workflow, as small as it will go.
+name: tiny
+giants:
+  simulation: { n_giants: 800 }
+galaxies:
+  fields: []
+tip:
+  betas: [0.8]
+  calibration:
+    shape_prior: none
+    densities: [exponential]
+    goodness_mocks: 30
+    recovery: { mocks: 4, own_mocks: 4, stars: 400 }
+    posterior: { walkers: 12, max_steps: 20 }
+denoise:
+  components: 8
+  simulated_stars: 5000
+  dust: { rounds: 2 }
+  hipparcos: { enabled: false }
+figures:
+  style: { savefig.dpi: 50 }
+scenarios:
+  - name: precise_photometry
+    giants: { cuts: { max_mag_error: 0.2 } }

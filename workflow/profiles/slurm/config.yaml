@@ -1,0 +1,61 @@
+# snakemake --profile workflow/profiles/slurm; see docs/clusters.md.
+# Memory, run time and threads come from the rules, and downloads stay on this host.
+executor: slurm
+jobs: 50
+cores: 8 # The most that one job, or one group, asks of a node.
+local-cores: 2
+latency-wait: 60 # A file written on a node may take a while to appear here.
+
+# sacct, the default, waits for ever on a cluster that keeps no accounts.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
+
+# default-resources:
+#   slurm_account: your-account
+#   slurm_partition: your-partition
+
+# Jobs of a few seconds are submitted together. Heavy rules are submitted one job at a
+# time, so that a failure loses little: priors, dust, shards, mocks and the chain.
+groups:
+  simulate_sky: giants
+  crossmatch_apass: giants
+  convert_photometry: giants
+  correct_parallaxes: giants
+  look_up_reddening: giants
+  select_giants: giants
+  plot_sample: giants
+
+  simulate_galaxies: galaxies
+  fit_galaxy: galaxies
+  compare_galaxies: galaxies
+  plot_galaxies: galaxies
+
+  fit_field: fits
+  adopt_tip: fits
+  compare_scenarios: fits
+
+  plot_tip: tip_figures
+  tabulate_tip: tip_figures
+  plot_calibration: tip_figures
+  write_tip_page: tip_figures
+
+  simulate_tgas: catalogues
+  select_tgas: catalogues
+  read_hipparcos: catalogues
+  read_catalogue: catalogues
+
+  gather_posteriors: parallax_figures
+  score_parallaxes: parallax_figures
+  build_examples: parallax_figures
+  plot_anderson: parallax_figures
+  plot_catalogue: parallax_figures
+  plot_dust_rounds: parallax_figures
+
+# How many unconnected parts of a group may share a submission.
+group-components:
+  giants: 8
+  galaxies: 8
+  fits: 16
+  tip_figures: 4
+  catalogues: 4
+  parallax_figures: 4
