@@ -4,6 +4,13 @@
 CALIBRATION = SETTINGS.tip.calibration
 SHAPE_GALAXIES = [] if CALIBRATION.shape_prior == "none" else galaxy_names(BASELINE)
 
+# Run times allow 3 s for a fit and 20 ms for a likelihood, for each MB of giants (about
+# 8,000 stars). A shard has a share of the mocks of each of up to six experiments.
+RECOVERY, CHAIN = CALIBRATION.recovery, CALIBRATION.posterior
+SHARD_MINUTES = 3 / 60 * (5 * RECOVERY.mocks + RECOVERY.own_mocks) / RECOVERY.shards
+GOODNESS_MINUTES = 3 / 60 * 2 * CALIBRATION.goodness_mocks
+CHAIN_MINUTES = 0.02 / 60 * CHAIN.walkers * CHAIN.max_steps
+
 
 rule compare_densities:
     """Fit each density law, and keep the best."""
@@ -47,8 +54,8 @@ rule recover_mocks:
         "../../envs/fit.yaml"
     threads: 1
     resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(30, 60),
+        mem_mb=grows(600 + (RECOVERY.stars or 0) / 400, 20),
+        runtime=grows(10 + SHARD_MINUTES * max(1, (RECOVERY.stars or 0) / 8000), SHARD_MINUTES),
     params:
         **script("recover_mocks", "seed", "tip.calibration.recovery"),
     shell:
@@ -95,8 +102,8 @@ rule check_goodness:
         "../../envs/fit.yaml"
     threads: 1
     resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(10, 10),
+        mem_mb=grows(600, 20 + CALIBRATION.goodness_mocks / 10),
+        runtime=grows(10 + GOODNESS_MINUTES, GOODNESS_MINUTES),
     params:
         **script("check_goodness", "seed", "tip.calibration.goodness_mocks"),
     shell:
@@ -139,8 +146,8 @@ rule sample_posterior:
         "../../envs/fit.yaml"
     threads: 1
     resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(15, 30),
+        mem_mb=grows(600 + CHAIN.walkers * CHAIN.max_steps / 2000, 20),
+        runtime=grows(10 + CHAIN_MINUTES, CHAIN_MINUTES),
     params:
         **script("sample_posterior", "seed", "tip.calibration.posterior"),
     shell:

@@ -1,6 +1,12 @@
 # What ties the stages together: the scenarios' comparison, and the summary.
 
 
+include: "../inputs/summary.smk"
+
+
+report: "../report/workflow.rst"
+
+
 rule compare_scenarios:
     """The adopted tip of each scenario, beside the baseline's."""
     input:

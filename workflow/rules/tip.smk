@@ -1,22 +1,7 @@
 # The paper's recipe: one fit for each β and one with β free, then the adopted tip.
 
 
-def galaxy_models(run):
-    return [f"galaxy_{name}" for name in galaxy_names(run)]
-
-
-def adopted_models(run):
-    """A fit's file name says what is fixed in it."""
-    betas = setting(run, "tip.betas")
-    listed = galaxy_models(run) if betas == "galaxies" else [f"beta_{b}" for b in betas]
-    return [*dict.fromkeys(listed), "free"]
-
-
-@depends_on(rules.fit_galaxy)
-def galaxy_of_model(wildcards):
-    kind, _, name = wildcards.model.partition("_")
-    fit = upstream(rules.fit_galaxy, "fit", galaxy=name)
-    return fit(wildcards) if kind == "galaxy" else []
+include: "../inputs/tip.smk"
 
 
 rule fit_field:
@@ -40,12 +25,6 @@ rule fit_field:
         ),
     shell:
         "{params.command}"
-
-
-@depends_on(rules.fit_field, "tip.betas", "galaxies")
-def adopted_fits(wildcards):
-    models = adopted_models(run_of(wildcards))
-    return [upstream(rules.fit_field, model=model)(wildcards) for model in models]
 
 
 rule adopt_tip:

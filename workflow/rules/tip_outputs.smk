@@ -94,7 +94,7 @@ rule write_tip_page:
     """One page: the tip with its whole budget, beside the published values."""
     input:
         **TIP_RESULTS,
-        template=ROOT / "workflow" / "report" / "tip.html.j2",
+        template=given(ROOT / "workflow" / "report" / "tip.html.j2"),
         laws=rules.compare_densities.output.laws,
         bins=rules.check_goodness.output.bins,
         samples=rules.sample_posterior.output.samples,

@@ -18,8 +18,16 @@ def workflow_folder() -> Path:
     return bundled if bundled.is_dir() else _PACKAGE.parents[1]
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("options", nargs=-1, type=click.UNPROCESSED, metavar="[SNAKEMAKE]...")
+class _PassingOn(click.Command):
+    """Takes no option for its own but a lone request for help."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        wants_help = args in (["-h"], ["--help"])
+        return super().parse_args(ctx, args if wants_help else ["--", *args])
+
+
+@click.command(cls=_PassingOn)
+@click.argument("options", nargs=-1, metavar="[SNAKEMAKE OPTIONS]...")
 def run(options: tuple[str, ...]) -> None:
     """Run the workflow in this folder. Options and targets go to Snakemake.
 

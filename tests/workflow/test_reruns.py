@@ -1,0 +1,172 @@
+"""The exact jobs that each change calls for.
+
+A copy of the tree, in an awkwardly named folder, is run with the shipped configs. Its
+launcher only writes placeholders; everything that decides a rerun is the real thing.
+"""
+
+import shutil
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+import yaml
+from workflows import AWKWARD, ROOT, call, command, downloads, jobs_in, rule_texts
+
+pytestmark = pytest.mark.slow
+
+PLACEHOLDERS = """
+import json, sys
+for files in json.loads(sys.argv[2])["output"].values():
+    for path in [files] if isinstance(files, str) else files:
+        open(path, "w").write(sys.argv[2])
+"""
+ARCHIVES = yaml.safe_load((ROOT / "config" / "archives.yaml").read_text())
+BETAS = {"name": "betas", "tip": {"betas": [0.3, 0.8]}}
+ALONE = {**BETAS, "name": "alone", "scenarios": []}
+SUMMARIES = Counter(["plot_tip", "tabulate_tip", "write_tip_page", "write_summary"])
+CALIBRATION = Counter(
+    "compare_densities recover_mocks build_budget check_goodness profile_tip "
+    "sample_posterior plot_calibration".split()
+)
+
+
+class Tree:
+    def __init__(self, root):
+        self.root = root
+        for part in ("config", "envs", "profiles", "scripts", "src", "workflow"):
+            shutil.copytree(ROOT / part, root / part)
+        shutil.copy(ROOT / "Snakefile", root)
+        (root / "scripts" / "_job.py").write_text(PLACEHOLDERS)
+        self.first = {}
+
+    def snakemake(self, configs, *options):
+        files = [self.root / f"{number}.yaml" for number in range(len(configs))]
+        for file, config in zip(files, configs, strict=True):
+            file.write_text(yaml.safe_dump(config))
+        start = command("--configfile", *files, "-c2", *options, root=self.root)
+        return call(start, self.root, PYTHONPATH=str(self.root / "src")).stdout
+
+    def jobs(self, config):
+        """Run `config` once, and say what that took."""
+        name = config.get("name")
+        if name not in self.first:
+            self.first[name] = jobs_in(self.snakemake([config or {"seed": 1}]))
+        return self.first[name]
+
+    def reruns(self, config, change=None, edits=()):
+        self.jobs(config)
+        with self.edited(edits):
+            configs = [config or {"seed": 1}, *filter(None, [change])]
+            return jobs_in(self.snakemake(configs, "--dry-run"))
+
+    @contextmanager
+    def edited(self, patterns):
+        before = {p: p.read_bytes() for one in patterns for p in self.root.glob(one)}
+        assert before or not patterns
+        for path, content in before.items():
+            path.write_bytes(content + b"# An edit.\n")
+        try:
+            yield
+        finally:
+            for path, content in before.items():
+                path.write_bytes(content)
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    return Tree(tmp_path_factory.mktemp("reruns") / AWKWARD)
+
+
+def only(jobs, names):
+    return Counter({name: jobs[name] for name in names if jobs[name]})
+
+
+@pytest.mark.parametrize("config", [{}, ARCHIVES], ids=["default", "archives"])
+def test_a_second_run_does_nothing(tree, config):
+    assert tree.jobs(config).total() > 40
+    assert tree.reruns(config) == {}
+
+
+def test_scenarios_share_all_that_they_do_not_change(tree):
+    repeated = only(tree.jobs({}), ["simulate_sky", "crossmatch_apass", "fit_galaxy"])
+    assert repeated == {"simulate_sky": 1, "crossmatch_apass": 1, "fit_galaxy": 4}
+    # Of the two, one changes the parallaxes, and both change the sample.
+    assert tree.jobs({})["correct_parallaxes"] == 2
+    assert tree.jobs({})["select_giants"] == 3
+
+
+def test_a_new_scenario_adds_only_its_own_jobs(tree):
+    change = {"scenarios": [{"name": "steep", "tip": {"gamma": 0.5}}]}
+    expected = {"fit_field": 3, "adopt_tip": 1, "compare_scenarios": 1}
+    assert tree.reruns(ALONE, change) == expected
+
+
+def test_a_scenario_may_have_a_galaxy_of_its_own(tree):
+    own = {"name": "own", "galaxies": {"fields": [{"name": "M1", "table": "0.yaml"}]}}
+    expected = {"fit_galaxy": 1, "fit_field": 1, "adopt_tip": 1, "compare_scenarios": 1}
+    assert tree.reruns({}, {"scenarios": [own]}) == expected
+
+
+def test_one_more_beta_is_one_more_fit(tree):
+    jobs = tree.reruns(ALONE, {"tip": {"betas": [0.3, 0.5, 0.8]}})
+    assert jobs == SUMMARIES + Counter(fit_field=1, adopt_tip=1)
+
+
+def test_one_more_beta_is_one_more_fit_for_each_scenario_too(tree):
+    jobs = tree.reruns(BETAS, {"tip": {"betas": [0.3, 0.5, 0.8]}})
+    assert jobs == SUMMARIES + Counter(fit_field=3, adopt_tip=3, compare_scenarios=1)
+
+
+@pytest.mark.parametrize("config", [{}, ARCHIVES], ids=["default", "archives"])
+def test_a_changed_cut_repeats_no_query_or_crossmatch(tree, config):
+    jobs = tree.reruns(config, {"giants": {"cuts": {"max_parallax_error": 0.1}}})
+    sample = ["select_giants", "plot_sample", "fit_field", "adopt_tip"]
+    after = [*sample, "compare_scenarios", *CALIBRATION, *SUMMARIES]
+    assert jobs == only(tree.jobs(config), after)
+
+
+def test_a_changed_k_runs_no_job_of_the_tip(tree):
+    assert tree.reruns({}, {"denoise": {"components": 64}}) == {
+        "fit_prior": 1,
+        "iterate_dust": 1,
+        "compute_posteriors": 2,
+        "gather_posteriors": 2,
+        "score_parallaxes": 1,
+        "build_examples": 1,
+        "plot_anderson": 1,
+        "plot_catalogue": 2,
+        "plot_dust_rounds": 1,
+        "write_summary": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"change": {"figures": {"style": {"font.size": 12}}}},
+        {"edits": ["src/firstrung/figures/style.py"]},
+    ],
+    ids=["config", "module"],
+)
+def test_a_changed_style_only_draws(tree, how):
+    drawing = [name for name in rule_texts() if name.startswith("plot_")]
+    # One draws the scenarios, and the other has the figures in its page.
+    drawing += ["compare_scenarios", "write_tip_page"]
+    assert tree.reruns({}, **how) == only(tree.jobs({}), drawing)
+
+
+def test_an_edit_to_the_likelihood_repeats_the_fits(tree):
+    jobs = tree.reruns({}, edits=["src/firstrung/tip/likelihood.py"])
+    fits = Counter(fit_field=15, adopt_tip=3, compare_scenarios=1)
+    assert jobs == fits + CALIBRATION + SUMMARIES
+
+
+def test_an_edit_to_a_script_repeats_its_rule(tree):
+    assert tree.reruns({}, edits=["scripts/plot_sample.py"]) == {"plot_sample": 1}
+
+
+def test_no_edit_repeats_a_download(tree):
+    everything = tree.jobs(ARCHIVES)
+    assert {"query_gaia", "query_xmatch", "retrieve_bayestar"} <= set(everything)
+    jobs = tree.reruns(ARCHIVES, edits=["scripts/*.py", "src/**/*.py"])
+    assert jobs == only(everything, set(everything) - downloads())

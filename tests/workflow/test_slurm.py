@@ -1,0 +1,68 @@
+"""On a real cluster: `.ci/slurm.sh pytest -m services tests/workflow/test_slurm.py`."""
+
+import re
+import subprocess
+import time
+
+import pytest
+from workflows import ROOT, TINY, assert_identical_tables, call, command, jobs_in
+
+pytestmark = pytest.mark.services
+
+# The shipped profile, on a node of two cores, and with quicker polling.
+ON_SLURM = [
+    *("--profile", ROOT / "workflow" / "profiles" / "slurm", "--cores", "2"),
+    *("--slurm-init-seconds-before-status-checks", "1"),
+    *("--seconds-between-status-checks", "1"),
+]
+
+
+@pytest.fixture(autouse=True)
+def idle_cluster(tmp_path):
+    assert "is UP" in call(["scontrol", "ping"], tmp_path).stdout
+    yield
+    call(["scancel", "--me"], tmp_path)
+
+
+def queue(folder, *options):
+    """The rule or group, state, memory and time limit of this folder's jobs, by id."""
+    layout = "--format=%i|%Z|%k|%T|%m|%l"
+    lines = call(["squeue", "--noheader", layout, *options], folder).stdout.splitlines()
+    rows = [line.split("|") for line in lines]
+    return {row[0]: row[2:] for row in rows if row[1] == str(folder)}
+
+
+def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
+    folder = tmp_path / "a folder"
+    folder.mkdir()
+    start = command("plot_anderson", "--configfile", TINY, *ON_SLURM)
+    log = folder / "results/tiny/logs/iterate_dust/tgas.log"
+    with (tmp_path / "first.log").open("w") as output:
+        first = subprocess.Popen(start, cwd=folder, stdout=output, stderr=output)
+    try:
+        while not log.exists():
+            assert first.poll() is None, (tmp_path / "first.log").read_text()
+            time.sleep(0.02)
+        (job,) = queue(folder, "--states=RUNNING")
+        call(["scancel", job], folder)
+        assert first.wait(600)
+    finally:
+        first.kill()
+    assert "CANCELLED" in (tmp_path / "first.log").read_text()
+
+    jobs = jobs_in(call(start, folder).stdout)
+    assert jobs["iterate_dust"] == 1 and not jobs["simulate_tgas"]
+    for name in ("prior.json", "posteriors.parquet"):
+        ours = folder / "results/tiny/denoise/tgas" / name
+        assert ours.read_bytes() == (tiny_results / "denoise/tgas" / name).read_bytes()
+
+
+def test_slurm_gives_the_same_numbers(tmp_path, default_results):
+    output = call(command(*ON_SLURM), tmp_path).stdout
+    assert_identical_tables(tmp_path / "results" / "default", default_results)
+    submitted = re.findall(r"has been submitted with SLURM jobid", output)
+    assert 10 <= len(submitted) <= jobs_in(output).total() / 3
+    recent = queue(tmp_path, "--states=all").values()
+    assert recent and all(state == "COMPLETED" for _, state, _, _ in recent)
+    assert all(re.fullmatch(r"[\d:-]+", limit) for *_, limit in recent)
+    assert "Nothing to be done" in call(command("-n"), tmp_path).stdout
