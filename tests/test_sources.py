@@ -13,6 +13,7 @@ def parsed_imports(source):
             names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{source}: a relative import is not followed"
+            assert node.module != "firstrung", f"{source}: name the module"
             names = [node.module, *(f"{node.module}.{one.name}" for one in node.names)]
         paths = (PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in names)
         yield from (p for p in paths if p.is_relative_to(PACKAGE) and p.is_file())

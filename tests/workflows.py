@@ -61,13 +61,17 @@ def downloads():
 
 
 def tables_in(results):
-    return sorted(p.relative_to(results) for p in results.rglob("*") if p.suffix in TABLES)
+    return sorted(
+        p.relative_to(results) for p in results.rglob("*") if p.suffix in TABLES
+    )
 
 
 def assert_identical_tables(results, reference):
     names = tables_in(reference)
     assert tables_in(results) == names and Path("summary.csv") in names
-    same = {n: (results / n).read_bytes() == (reference / n).read_bytes() for n in names}
+    same = {
+        n: (results / n).read_bytes() == (reference / n).read_bytes() for n in names
+    }
     assert [str(name) for name in names if not same[name]] == []
 
 
@@ -81,7 +85,9 @@ def numbers_in(path):
 
 def _leaves(value, key=""):
     if isinstance(value, dict | list):
-        for name, part in value.items() if isinstance(value, dict) else enumerate(value):
+        for name, part in (
+            value.items() if isinstance(value, dict) else enumerate(value)
+        ):
             yield from _leaves(part, f"{key}/{name}")
     elif isinstance(value, int | float):
         yield key, value

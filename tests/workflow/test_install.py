@@ -42,7 +42,9 @@ def test_shipped_files_are_found_unless_the_folder_has_its_own(snakemake_gets):
     assert snakemake_gets("--configfile", config) == ["--configfile", config]
 
 
-def test_init_writes_a_config_and_never_overwrites(run_firstrung, monkeypatch, tmp_path):
+def test_init_writes_a_config_and_never_overwrites(
+    run_firstrung, monkeypatch, tmp_path
+):
     monkeypatch.chdir(tmp_path)
     config = Path("config/config.yaml")
     assert run_firstrung("init")[0] == 0
@@ -90,15 +92,20 @@ def test_the_wheel_runs_the_default_workflow(tmp_path, default_results):
     config = folder / "config" / "config.yaml"
     config.write_text(config.read_text().replace("name: default", "name: mine"))
     assert "results/mine/summary.csv" in call([firstrung, "run", "-n"], folder).stdout
-    plan = call([firstrung, "run", "-n", "--configfile", "config/published.yaml"], folder)
+    plan = call(
+        [firstrung, "run", "-n", "--configfile", "config/published.yaml"], folder
+    )
     assert "results/published/tip.html" in plan.stdout
-    call([firstrung, "run", "--report", "report.html", "--config", "name=default"], folder)
+    call(
+        [firstrung, "run", "--report", "report.html", "--config", "name=default"],
+        folder,
+    )
     assert "Headline numbers" in (folder / "report.html").read_text()
 
 
 @pytest.mark.slow
 def test_an_install_from_git_runs_the_workflow(tmp_path, tiny_results):
-    """The working tree is committed to a new repository, so that it is what is tested."""
+    """The working tree is what is tested: it is committed to a new repository."""
     repository = tmp_path / "a repository"
     call(["git", "init", "--quiet"], repository)
     git = ["git", "-c", "user.name=test", "-c", "user.email=", f"--work-tree={ROOT}"]

@@ -105,7 +105,9 @@ def test_a_failure_ends_with_its_cause(tmp_path):
     (tmp_path / "stars.csv").write_text("parallax,parallax_error\n1,0.1\n")
     giants = {"source": "table", "table": "stars.csv"}
     options = write_config(tmp_path, giants=giants, scenarios=[])
-    run = snakemake(tmp_path, "results/tiny/sample/giants.parquet", *options, check=False)
+    run = snakemake(
+        tmp_path, "results/tiny/sample/giants.parquet", *options, check=False
+    )
     assert run.returncode
     ending = run.stdout.partition("What went wrong:")[2].strip().splitlines()
     assert ending[0].startswith("select_giants: stars.csv") and len(ending) < 10

@@ -17,11 +17,18 @@ def page(tmp_path_factory, default_results):
     folder = tmp_path_factory.mktemp("report")
     snakemake(default_results.parents[1], "--report", folder / "report.html")
     chromium = shutil.which("chromium") or pytest.fail("needs chromium on the PATH")
-    options = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-sync "
-        "--disable-background-networking --disable-component-update "
-        "--user-data-dir=profile --virtual-time-budget=20000 --dump-dom"
-    ).split()
+    options = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--user-data-dir=profile",
+        "--virtual-time-budget=20000",
+        "--dump-dom",
+    ]
     options += ["--no-sandbox"] if os.geteuid() == 0 else []
     shown = call([chromium, *options, (folder / "report.html").as_uri()], folder)
     return BeautifulSoup(shown.stdout, "html.parser")
@@ -40,7 +47,9 @@ def test_every_figure_and_table_is_shown_with_a_caption(page, default_results):
     pictures = page.select(".prose img")
     assert len(pictures) == len(list(default_results.glob("figures/*.png")))
     assert all(picture["src"].startswith("data:image/png") for picture in pictures)
-    assert len(page.select(".prose table")) > len(list(default_results.glob("tables/*.csv")))
+    assert len(page.select(".prose table")) > len(
+        list(default_results.glob("tables/*.csv"))
+    )
     titles = page.select(".prose h3")
     assert all(len(title.find_next_sibling().text) > 20 for title in titles)
     assert not page.select(".system-message")  # A fault in a caption's markup.

@@ -25,8 +25,15 @@ BETAS = {"name": "betas", "tip": {"betas": [0.3, 0.8]}}
 ALONE = {**BETAS, "name": "alone", "scenarios": []}
 SUMMARIES = Counter(["plot_tip", "tabulate_tip", "write_tip_page", "write_summary"])
 CALIBRATION = Counter(
-    "compare_densities recover_mocks build_budget check_goodness profile_tip "
-    "sample_posterior plot_calibration".split()
+    [
+        "compare_densities",
+        "recover_mocks",
+        "build_budget",
+        "check_goodness",
+        "profile_tip",
+        "sample_posterior",
+        "plot_calibration",
+    ]
 )
 
 

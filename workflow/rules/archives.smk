@@ -6,11 +6,7 @@
 from firstrung.archives.datasets import DATASETS
 
 
-def dataset(path):
-    """The checked copy of a published file, by its path in the data folder."""
-    if path not in DATASETS:
-        raise WorkflowError(f"{path} is not a known data set: {', '.join(DATASETS)}")
-    return f"{RESULTS}/downloads/{path}"
+include: "../inputs/archives.smk"
 
 
 rule retrieve_dataset:
@@ -26,8 +22,8 @@ rule retrieve_dataset:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=300,
-        runtime=20,
+        mem_mb=grows(300),
+        runtime=grows(20),
     params:
         **script("retrieve_dataset", download=True),
     shell:
@@ -45,8 +41,8 @@ rule query_gaia:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=720,
+        mem_mb=grows(2000),
+        runtime=grows(720),
     params:
         **script("query_gaia", "giants.query", "giants.tap", download=True),
     shell:
@@ -67,8 +63,8 @@ rule query_synthetic:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=720,
+        mem_mb=grows(2000),
+        runtime=grows(720),
     params:
         **script("query_synthetic", "giants.query", "giants.tap", download=True),
     shell:
@@ -133,8 +129,8 @@ rule query_vizier:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=30,
+        mem_mb=grows(500),
+        runtime=grows(30),
     params:
         **script("query_vizier", "giants.vizier", download=True),
     shell:
@@ -152,8 +148,8 @@ rule query_tgas:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=3000,
-        runtime=720,
+        mem_mb=grows(3000),
+        runtime=grows(720),
     params:
         **script("query_tgas", "tgas.tables", "tgas.tap", download=True),
     shell:
@@ -174,8 +170,8 @@ rule retrieve_sfd:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=60,
+        mem_mb=grows(500),
+        runtime=grows(60),
     params:
         **script("retrieve_sfd", "giants.dataverse", download=True),
     shell:
@@ -193,8 +189,8 @@ rule retrieve_bayestar:
         "../../envs/archive.yaml"
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=480,
+        mem_mb=grows(500),
+        runtime=grows(480),
     params:
         **script("retrieve_bayestar", "tgas.dataverse", download=True),
     shell:

@@ -55,7 +55,9 @@ rule recover_mocks:
     threads: 1
     resources:
         mem_mb=grows(600 + (RECOVERY.stars or 0) / 400, 20),
-        runtime=grows(10 + SHARD_MINUTES * max(1, (RECOVERY.stars or 0) / 8000), SHARD_MINUTES),
+        runtime=grows(
+            10 + SHARD_MINUTES * max(1, (RECOVERY.stars or 0) / 8000), SHARD_MINUTES
+        ),
     params:
         **script("recover_mocks", "seed", "tip.calibration.recovery"),
     shell:

@@ -161,7 +161,6 @@ def upstream(source, name=None, unless=None, **fixed):
             values["run"] = BASELINE
         return expand(pattern, **values)[0]
 
-    path.keys = ()
     return path
 
 

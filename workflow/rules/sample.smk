@@ -3,8 +3,7 @@
 from firstrung.archives.datasets import LI2023_GIANTS
 
 
-def simulated_size(wildcards, attempt):
-    return attempt * (600 + setting(wildcards.run, "giants.simulation.n_giants") // 75)
+include: "../inputs/sample.smk"
 
 
 rule simulate_sky:
@@ -20,22 +19,12 @@ rule simulate_sky:
         "../../envs/sky.yaml"
     threads: 1
     resources:
-        mem_mb=simulated_size,
-        runtime=10,
+        mem_mb=grows(per_giant(600, 1 / 75)),
+        runtime=grows(per_giant(10, 1e-4)),
     params:
         **script("simulate_sky", "giants.simulation", "seed"),
     shell:
         "{params.command}"
-
-
-def raw(name, real):
-    """An input function for a simulated catalogue, or else for its `real` model."""
-    simulated = upstream(rules.simulate_sky, name)
-    return choose("giants.source", simulated=simulated, archives=real)
-
-
-def users_file(key):
-    return depends_on(key)(lambda wildcards: setting(run_of(wildcards), key))
 
 
 raw_gaia = raw("gaia", real_gaia)
@@ -63,13 +52,6 @@ rule crossmatch_apass:
 
 local_matches = upstream(rules.crossmatch_apass, "table", unless="giants.files.matches")
 cds_matches = upstream(rules.query_xmatch, "table", unless="giants.files.matches")
-
-
-@depends_on(*local_matches.keys, *cds_matches.keys)
-def apass_matches(wildcards):
-    giants = RUNS[wildcards.run].giants
-    on_disk = giants.source == "simulated" or giants.files.apass
-    return (local_matches if on_disk else cds_matches)(wildcards)
 
 
 real_synthetic = upstream(
@@ -119,16 +101,6 @@ rule correct_parallaxes:
         "{params.command}"
 
 
-@depends_on("giants.source", "giants.files.sfd", rules.simulate_sky)
-def sfd_maps(wildcards):
-    giants = RUNS[wildcards.run].giants
-    if giants.source == "simulated":
-        return [
-            upstream(rules.simulate_sky, pole)(wildcards) for pole in ("north", "south")
-        ]
-    return list(giants.files.sfd or rules.retrieve_sfd.output.maps)
-
-
 rule look_up_reddening:
     input:
         gaia=raw_gaia,
@@ -147,12 +119,6 @@ rule look_up_reddening:
         **script("look_up_reddening"),
     shell:
         "{params.command}"
-
-
-def for_raw_stars(path):
-    """An input function for a stage that a selected table has been through already."""
-    selected = dict.fromkeys(["li2022", "li2023", "table"], [])
-    return choose("giants.source", simulated=path, archives=path, **selected)
 
 
 giant_parallaxes = upstream(rules.correct_parallaxes, unless="giants.files.parallaxes")
@@ -207,7 +173,7 @@ rule select_giants:
 rule plot_sample:
     input:
         stages=upstream(rules.select_giants, "stages"),
-        residuals=SETTINGS.giants.residuals or [],
+        residuals=given(SETTINGS.giants.residuals),
     output:
         residuals=figure("li2022_figure_1", "Sample", "Figure 1: parallax residuals"),
         stages=figure("li2022_figure_2", "Sample", "Figure 2: the cuts"),
