@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from firstrung.errors import FitError, InputError
-from firstrung.tip.galaxy_completeness import with_inferred_completeness
+from firstrung.tip.galaxy_completeness import with_any_loss
 from firstrung.tip.galaxy_edge import (
     LEAST_DEPTH,
     LEAST_STEP,
@@ -117,15 +117,18 @@ def fit_photometry(
     fixed = dict(fixed or {})
     _check_options(guess, window, fixed, priors, bootstrap)
     priors = {name: prior for name, prior in priors.items() if name not in fixed}
+    slopes = {
+        name: fixed.get(name, priors.get(name, usual)[0])
+        for name, usual in SLOPE_PRIORS.items()
+    }
     try:
         edge = None if "tip" in fixed else find_edge(photometry.mag, guess)
+        centre = edge.mag if edge else (fixed["tip"] if guess is None else guess)
+        photometry = with_any_loss(photometry, {"tip": centre, **slopes})
         if edge:
-            photometry, anchor = _with_fixed_slopes(
-                photometry, edge, window, fixed, priors
-            )
+            first = frame_around(photometry, centre, window)
+            anchor = first.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
             centre = round(anchor.value, 2)
-        else:
-            centre = fixed["tip"] if guess is None else guess
         frame = frame_around(photometry, centre, window)
     except FitError as error:
         raise FitError(f"{photometry.source}: {error}") from None
@@ -184,22 +187,6 @@ def with_distance(fit: Fit, absolute: float, error: float = 0.0) -> Fit:
         "megaparsecs": 10 ** (modulus.value / 5 - 5),
     }
     return replace(fit, details=fit.details | distance)
-
-
-def _with_fixed_slopes(
-    photometry: Photometry,
-    edge: Edge,
-    window: float,
-    fixed: dict[str, float],
-    priors: Priors,
-) -> tuple[Photometry, Estimate]:
-    """A first tip; and the photometry, with a completeness if it needs one."""
-    slopes = {name: priors.get(name, usual)[0] for name, usual in SLOPE_PRIORS.items()}
-    if not photometry.measured and covered_range(photometry.mag)[1] < edge.mag + 1:
-        start = {"tip": edge.mag, "beta": PARAMETERS["beta"].start}
-        photometry = with_inferred_completeness(photometry, start | slopes | fixed)
-    frame = frame_around(photometry, edge.mag, window)
-    return photometry, frame.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
 
 
 def _on_the_edge(

@@ -12,16 +12,17 @@ from firstrung.tip.galaxy_likelihood import GalaxyLikelihood
 from firstrung.tip.galaxy_stars import Photometry
 
 
-def with_inferred_completeness(
-    photometry: Photometry, values: Mapping[str, float]
-) -> Photometry:
-    """Explain the fall of the counts by a logistic loss of stars.
+def with_any_loss(photometry: Photometry, values: Mapping[str, float]) -> Photometry:
+    """If the counts collapse within 1 mag of the tip, explain it by a logistic loss.
 
-    The loss is fitted together with the tip and beta, starting from `values`. The
+    The loss is fitted together with the tip and beta, from the tip in `values`. Its
     slopes must be assumed: a gentle loss looks like a shallow slope.
     """
+    tip, collapse = values["tip"], covered_range(photometry.mag)[1]
+    if photometry.measured or not tip < collapse < tip + 1:
+        return photometry
     brightest, faintest = covered_range(photometry.mag, level=0.5)
-    window = max(brightest, values["tip"] - 1), faintest
+    window = max(brightest, tip - 1), faintest
     mag = photometry.mag[(photometry.mag >= window[0]) & (photometry.mag < window[1])]
     complete = GalaxyLikelihood.of(mag, window, photometry.response)
 
@@ -30,8 +31,7 @@ def with_inferred_completeness(
         likelihood = replace(complete, kept=expit((half - complete.nodes) / softness))
         return -likelihood({**values, "tip": tip, "beta": beta})[0] / len(mag)
 
-    tip = values["tip"]
-    start = [tip, values["beta"], faintest, 0.2]
+    start = [tip, 0.5, faintest, 0.2]
     bounds = [(tip - 0.2, tip + 0.2), (0, 2.5), (tip, faintest + 3), (0.03, 0.6)]
     best = minimize(depth, start, method="SLSQP", bounds=bounds, tol=1e-3 / len(mag))
     return with_logistic_loss(photometry, *best.x[2:].tolist())
