@@ -19,6 +19,8 @@ def main(job: Job) -> None:
         results = apply_prior(dereddened(stars), prior, window=window)
         table = stars.assign(**flag_unmapped(results, stars))
         table.attrs["units"] = stars.attrs.get("units", {}) | results.attrs["units"]
+        if prior.simulated:
+            table.attrs["simulated"] = True
         return table
 
     index, count = int(job.wildcards["shard"]) - 1, int(job.wildcards["shards"])
