@@ -35,6 +35,14 @@ def number(text: str) -> float:
     return value
 
 
+def _figure_path(
+    context: click.Context, option: click.Parameter, path: str | None
+) -> str | None:
+    if path and not path.endswith((".png", ".pdf", ".svg")):
+        raise click.BadParameter(f"{path} does not end in .png, .pdf or .svg")
+    return path
+
+
 column_option = click.option(
     "--column",
     "columns",
@@ -57,5 +65,6 @@ json_option = click.option(
 figure_option = click.option(
     "--figure",
     type=click.Path(dir_okay=False),
+    callback=_figure_path,
     help="Write a one-page diagnostic figure here (.png, .pdf or .svg).",
 )

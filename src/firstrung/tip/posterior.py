@@ -1,12 +1,15 @@
 """The posterior of the field giants' model, sampled with emcee."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import emcee
 import numpy as np
 import pandas as pd
-from emcee.moves import DEMove
+from emcee.moves import DEMove, MHMove
 from numpy.typing import NDArray
+from scipy.stats import gaussian_kde
 
 from firstrung.threads import thread_map
 from firstrung.tip.field import middle_of, surface_of
@@ -17,6 +20,7 @@ from firstrung.tip.surface import Surface
 # emcee's rule for a trustworthy autocorrelation time, and the usual one for R-hat.
 MIN_CORRELATION_TIMES = 50
 MAX_R_HAT = 1.05
+_LONGEST_STAGE = 300
 
 
 @dataclass(frozen=True)
@@ -53,23 +57,52 @@ def sample_posterior(
         inside = (surface.low <= position).all() and (position <= surface.high).all()
         return surface.at(position).height if inside else -np.inf
 
+    def sampler_with(moves: list[Any]) -> emcee.EnsembleSampler:
+        return emcee.EnsembleSampler(
+            *state.coords.shape,
+            partial(thread_map, height),
+            moves=moves,
+            vectorize=True,
+        )
+
     walkers = max(walkers, 2 * len(surface.names) + 2)
-    sampler = emcee.EnsembleSampler(
-        walkers,
-        len(surface.names),
-        lambda positions: thread_map(height, positions),
-        # Full strides suit a Gaussian; short ones can follow a curved ridge.
-        moves=[(DEMove(), 0.5), (DEMove(gamma0=1 / len(surface.names) ** 0.5), 0.5)],
-        vectorize=True,
-    )
-    rng = np.random.default_rng(seed)
+    start = _scatter(surface, walkers, np.random.default_rng(seed))
     random = np.random.RandomState(np.random.MT19937(seed)).get_state()
-    state = emcee.State(_scatter(surface, walkers, rng), random_state=random)
+    state = emcee.State(start, random_state=random)
+
+    # The posterior may be a curved ridge, along which steps between walkers are slow.
+    # So burn-in also maps it, and later steps can jump to anywhere on that map.
+    step = DEMove(gamma0=len(surface.names) ** -0.5)
+    moves: list[Any] = [step]
+    burn_in = min(max_steps // 8, _LONGEST_STAGE)
+    for _ in range(3):
+        sampler = sampler_with(moves)
+        state = sampler.run_mcmc(state, burn_in)
+        visited = sampler.get_chain(flat=True)
+        # The blurrier map frees walkers that stray where the sharp one has nothing.
+        moves = [
+            (step, 0.35),
+            (_jumps(visited, 0.35), 0.45),
+            (_jumps(visited, 0.8), 0.2),
+        ]
+
+    sampler, steps = sampler_with(moves), max_steps - 3 * burn_in
     while True:
-        state = sampler.run_mcmc(state, min(250, max_steps - sampler.iteration))
+        state = sampler.run_mcmc(state, min(100, steps - sampler.iteration))
         posterior = _summarise(sampler, surface)
-        if posterior.converged or sampler.iteration >= max_steps:
+        if posterior.converged or sampler.iteration >= steps:
             return posterior
+
+
+def _jumps(visited: NDArray, bandwidth: float) -> MHMove:
+    """Proposals from a kernel density estimate of the positions visited."""
+    density = gaussian_kde(visited[:: 1 + len(visited) // 1500].T, bandwidth)
+
+    def propose(positions: NDArray, random: Any) -> tuple[NDArray, NDArray]:
+        proposed = density.resample(len(positions), random)
+        return proposed.T, density.logpdf(positions.T) - density.logpdf(proposed)
+
+    return MHMove(propose)
 
 
 def _scatter(surface: Surface, walkers: int, rng: np.random.Generator) -> NDArray:
@@ -82,7 +115,7 @@ def _scatter(surface: Surface, walkers: int, rng: np.random.Generator) -> NDArra
 
 
 def _summarise(sampler: emcee.EnsembleSampler, surface: Surface) -> Posterior:
-    chain = sampler.get_chain(discard=sampler.iteration // 5)
+    chain = sampler.get_chain()
     time = float(
         np.nan_to_num(emcee.autocorr.integrated_time(chain, tol=0), nan=1e9).max()
     )
