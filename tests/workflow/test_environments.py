@@ -30,7 +30,7 @@ def pins(environment):
 
 def rules_of(environment):
     texts = rule_texts()
-    return [name for name in texts if f"envs/{environment}.yaml" in texts[name]]
+    return [name for name in texts if f'environment("{environment}")' in texts[name]]
 
 
 def imported_by(rules):

@@ -61,7 +61,7 @@ def test_slurm_gives_the_same_numbers(tmp_path, default_results):
     output = call(command(*ON_SLURM), tmp_path).stdout
     assert_identical_tables(tmp_path / "results" / "default", default_results)
     submitted = re.findall(r"has been submitted with SLURM jobid", output)
-    assert 10 <= len(submitted) <= jobs_in(output).total() / 3
+    assert 10 <= len(submitted) <= jobs_in(output).total() / 2
     recent = queue(tmp_path, "--states=all").values()
     assert recent and all(state == "COMPLETED" for _, state, _, _ in recent)
     assert all(re.fullmatch(r"[\d:-]+", limit) for *_, limit in recent)

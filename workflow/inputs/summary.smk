@@ -9,8 +9,9 @@ def csv_rows(path):
 
 
 def headlines(rows):
-    """Each stage lists its main results first."""
-    topics = dict.fromkeys(row["topic"] for row in rows)
+    """The two papers' results; each stage lists its main ones first."""
+    papers = ("TRGB", "Parallaxes")
+    topics = dict.fromkeys(r["topic"] for r in rows if r["topic"].startswith(papers))
     return [
         row for topic in topics for row in [r for r in rows if r["topic"] == topic][:3]
     ]

@@ -19,7 +19,7 @@ rule retrieve_dataset:
         dataset="|".join(map(re.escape, DATASETS)),
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(300),
@@ -38,7 +38,7 @@ rule query_gaia:
         "results/{run}/logs/query_gaia.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(2000),
@@ -60,7 +60,7 @@ rule query_synthetic:
         "results/{run}/logs/query_synthetic.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(2000),
@@ -85,7 +85,7 @@ rule query_xmatch:
         "results/{run}/logs/query_xmatch.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(1000, 20),
@@ -107,7 +107,7 @@ rule query_irsa:
         "results/{run}/logs/query_irsa.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(500, 10),
@@ -126,7 +126,7 @@ rule query_vizier:
         "results/{run}/logs/query_vizier.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(500),
@@ -145,7 +145,7 @@ rule query_tgas:
         f"{RESULTS}/logs/query_tgas.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(3000),
@@ -167,7 +167,7 @@ rule retrieve_sfd:
         f"{RESULTS}/logs/retrieve_sfd.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(500),
@@ -186,7 +186,7 @@ rule retrieve_bayestar:
         f"{RESULTS}/logs/retrieve_bayestar.log",
     localrule: True
     conda:
-        "../../envs/archive.yaml"
+        environment("archive")
     threads: 1
     resources:
         mem_mb=grows(500),

@@ -25,7 +25,7 @@ rule compare_densities:
     log:
         f"{RESULTS}/logs/compare_densities.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -51,7 +51,7 @@ rule recover_mocks:
     log:
         f"{RESULTS}/logs/recover_mocks/{{shard}}.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600 + (RECOVERY.stars or 0) / 400, 20),
@@ -79,7 +79,7 @@ rule build_budget:
     log:
         f"{RESULTS}/logs/build_budget.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -101,7 +101,7 @@ rule check_goodness:
     log:
         f"{RESULTS}/logs/check_goodness.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 20 + CALIBRATION.goodness_mocks / 10),
@@ -124,7 +124,7 @@ rule profile_tip:
     log:
         f"{RESULTS}/logs/profile_tip.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -145,7 +145,7 @@ rule sample_posterior:
     log:
         f"{RESULTS}/logs/sample_posterior.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600 + CHAIN.walkers * CHAIN.max_steps / 2000, 20),

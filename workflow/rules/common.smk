@@ -66,6 +66,11 @@ def short_hash(text):
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
 
 
+def environment(name):
+    """The file envs/<name>.yaml, with any braces in its path escaped."""
+    return re.sub("([{}])", r"\1\1", str(ROOT / "envs" / f"{name}.yaml"))
+
+
 def interpreter():
     if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
         return ["python", "-s"]  # Packages under ~/.local would hide the pinned ones.
@@ -174,13 +179,6 @@ def choose(key, **options):
     return path
 
 
-def depends_on(*keys):
-    def mark(function):
-        return function
-
-    return mark
-
-
 def reported(path, topic, title, caption=None):
     """Mark an output for the report; its caption is workflow/report/<stem>.rst."""
     caption = ROOT / "workflow" / "report" / f"{caption or Path(path).stem}.rst"
@@ -205,16 +203,21 @@ def table(name, topic, title):
     return [reported(f"{stem}.csv", topic, title), f"{stem}.tex"]
 
 
-def grows(base, per_input_mb=0):
+def megabytes(paths):
+    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) / 2**20
+
+
+def grows(base, per_input_mb=0, **more_per_mb):
     """A resource that grows with the size of the input, and with each attempt.
 
-    `base` may be a function of the wildcards. Within a group of jobs, an input that is
-    still to be made counts as empty.
+    `base` may be a function of the wildcards, and `more_per_mb` adds to the rate for
+    the inputs named. Within a group, an input that is still to be made counts as empty.
     """
 
     def amount(wildcards, input, attempt):
-        size = sum(os.path.getsize(path) for path in input if os.path.isfile(path))
-        start = base(wildcards) if callable(base) else base
-        return math.ceil(attempt * (start + per_input_mb * size / 2**20))
+        total = base(wildcards) if callable(base) else base
+        total += per_input_mb * megabytes(input)
+        total += sum(rate * megabytes([input[n]]) for n, rate in more_per_mb.items())
+        return math.ceil(attempt * total)
 
     return amount

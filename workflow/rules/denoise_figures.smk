@@ -1,5 +1,9 @@
 # The figures of Anderson et al. (2018), and those of every de-noised catalogue.
 
+
+include: "../inputs/denoise_figures.smk"
+
+
 TGAS = f"{RESULTS}/denoise/tgas"
 ANDERSON_FIGURES = {
     "toy_model": "the toy model",
@@ -17,22 +21,6 @@ ANDERSON_FIGURES = {
 }
 
 
-def anderson_figures():
-    """The outputs of each figure, by name. Without a dust map there is no Figure 3."""
-    return {
-        name: figure(
-            f"anderson_{number:02}_{name}", "Parallaxes", f"Figure {number:02}: {title}"
-        )
-        for number, (name, title) in enumerate(ANDERSON_FIGURES.items(), start=1)
-        if name != "dust" or dust_map("tgas")
-    }
-
-
-def scores_file(wildcards):
-    scored = later_parallaxes(wildcards.catalogue)
-    return f"{DENOISE}/scores.csv".format(**wildcards) if scored else []
-
-
 rule build_examples:
     input:
         posteriors=f"{TGAS}/posteriors.parquet",
@@ -46,7 +34,7 @@ rule build_examples:
     log:
         f"{RESULTS}/logs/build_examples.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 3),
@@ -76,7 +64,7 @@ rule plot_anderson:
     log:
         f"{RESULTS}/logs/plot_anderson.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(700, 2),
@@ -99,7 +87,7 @@ rule plot_catalogue:
     log:
         f"{RESULTS}/logs/plot_catalogue/{{catalogue}}.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(700, 2),
@@ -123,11 +111,11 @@ rule plot_dust_rounds:
     log:
         f"{RESULTS}/logs/plot_dust_rounds/{{catalogue}}.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
-        mem_mb=400,
-        runtime=5,
+        mem_mb=grows(400),
+        runtime=grows(5),
     params:
         **script("plot_dust_rounds", "figures.style"),
     shell:

@@ -3,33 +3,7 @@
 from firstrung.config.galaxies import MOCKS
 
 
-def galaxy_names(run):
-    return list(RUNS[run].galaxies.chosen)
-
-
-def galaxy_field(run, name):
-    return RUNS[run].galaxies.chosen[name]
-
-
-def galaxy_files(run, name):
-    """A field's photometry, then its artificial stars if it has any."""
-    if RUNS[run].galaxies.simulated:
-        stem = f"{RESULTS}/galaxies/simulated/{name}"
-        return [f"{stem}.parquet", f"{stem}.artificial.parquet"]
-    field = galaxy_field(run, name)
-    stars = field.table or dataset(field.dataset)
-    return [stars, *filter(None, [field.artificial_stars])]
-
-
-def galaxy_options(run, name, *keys):
-    """How a field is read, and any further `keys`."""
-    reading = {"columns", "colour_range", "extinction", "reddening"}
-    return galaxy_field(run, name).model_dump(include=reading.union(keys))
-
-
-@depends_on("galaxies")
-def files_of_galaxy(wildcards):
-    return galaxy_files(wildcards.run, wildcards.galaxy)
+include: "../inputs/galaxies.smk"
 
 
 GALAXIES = galaxy_names(BASELINE)
@@ -49,11 +23,11 @@ rule simulate_galaxies:
     log:
         f"{RESULTS}/logs/simulate_galaxies.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
-        mem_mb=400,
-        runtime=5,
+        mem_mb=grows(400),
+        runtime=grows(5),
     params:
         **script("simulate_galaxies", "seed", mocks=list(MOCKS.values())),
     shell:
@@ -69,11 +43,11 @@ rule fit_galaxy:
     log:
         "results/{run}/logs/fit_galaxy/{galaxy}.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(400, 5),
-        runtime=grows(5, 0.05),
+        runtime=grows(bootstrap_minutes, 0.05),
     params:
         **script(
             "fit_galaxy",
@@ -97,11 +71,11 @@ rule compare_galaxies:
     log:
         f"{RESULTS}/logs/compare_galaxies.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
-        mem_mb=300,
-        runtime=5,
+        mem_mb=grows(300),
+        runtime=grows(5),
     params:
         **script(
             "compare_galaxies",
@@ -124,7 +98,7 @@ rule plot_galaxies:
     log:
         f"{RESULTS}/logs/plot_galaxies.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(500, 5),

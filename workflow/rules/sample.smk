@@ -16,7 +16,7 @@ rule simulate_sky:
     log:
         "results/{run}/logs/simulate_sky.log",
     conda:
-        "../../envs/sky.yaml"
+        environment("sky")
     threads: 1
     resources:
         mem_mb=grows(per_giant(600, 1 / 75)),
@@ -39,7 +39,7 @@ rule crossmatch_apass:
     log:
         "results/{run}/logs/crossmatch_apass.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 2
     resources:
         mem_mb=grows(400, 10),
@@ -71,7 +71,7 @@ rule convert_photometry:
     log:
         "results/{run}/logs/convert_photometry.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(400, 15),
@@ -90,7 +90,7 @@ rule correct_parallaxes:
     log:
         "results/{run}/logs/correct_parallaxes.log",
     conda:
-        "../../envs/sky.yaml"
+        environment("sky")
     threads: 1
     resources:
         mem_mb=grows(400, 10),
@@ -110,7 +110,7 @@ rule look_up_reddening:
     log:
         "results/{run}/logs/look_up_reddening.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 2
     resources:
         mem_mb=grows(400, 4),
@@ -152,7 +152,7 @@ rule select_giants:
     log:
         "results/{run}/logs/select_giants.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(400, 8),
@@ -180,7 +180,7 @@ rule plot_sample:
     log:
         f"{RESULTS}/logs/plot_sample.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(500, 10),
@@ -204,7 +204,7 @@ rule select_tgas:
     log:
         f"{RESULTS}/logs/select_tgas.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(400, 6),

@@ -17,7 +17,7 @@ rule compare_scenarios:
     log:
         f"{RESULTS}/logs/compare_scenarios.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(400, 1),
@@ -42,7 +42,7 @@ rule write_summary:
     log:
         f"{RESULTS}/logs/write_summary.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(300, 1),

@@ -14,7 +14,7 @@ rule fit_field:
     log:
         "results/{run}/logs/fit_field/{model}.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -36,7 +36,7 @@ rule adopt_tip:
     log:
         "results/{run}/logs/adopt_tip.log",
     conda:
-        "../../envs/fit.yaml"
+        environment("fit")
     threads: 1
     resources:
         mem_mb=grows(300, 1),

@@ -23,7 +23,7 @@ rule plot_tip:
     log:
         f"{RESULTS}/logs/plot_tip.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -50,7 +50,7 @@ rule tabulate_tip:
     log:
         f"{RESULTS}/logs/tabulate_tip.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -79,7 +79,7 @@ rule plot_calibration:
     log:
         f"{RESULTS}/logs/plot_calibration.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(600, 20),
@@ -113,7 +113,7 @@ rule write_tip_page:
     log:
         f"{RESULTS}/logs/write_tip_page.log",
     conda:
-        "../../envs/plot.yaml"
+        environment("plot")
     threads: 1
     resources:
         mem_mb=grows(600, 20),

@@ -15,9 +15,10 @@ slurm-init-seconds-before-status-checks: 10
 #   slurm_partition: your-partition
 
 # Jobs of a few seconds are submitted together. Heavy rules are submitted one job at a
-# time, so that a failure loses little: priors, dust, shards, mocks and the chain.
+# time, so that a failure loses little: priors, dust, shards, mocks and the chain. A
+# group's memory is judged from the files that exist when it is submitted, so a rule that
+# makes a large table is not grouped with those that read it.
 groups:
-  simulate_sky: giants
   crossmatch_apass: giants
   convert_photometry: giants
   correct_parallaxes: giants
@@ -39,12 +40,12 @@ groups:
   plot_calibration: tip_figures
   write_tip_page: tip_figures
 
-  simulate_tgas: catalogues
   select_tgas: catalogues
   read_hipparcos: catalogues
   read_catalogue: catalogues
 
-  gather_posteriors: parallax_figures
+  gather_posteriors: gathering
+
   score_parallaxes: parallax_figures
   build_examples: parallax_figures
   plot_anderson: parallax_figures
@@ -58,4 +59,5 @@ group-components:
   fits: 16
   tip_figures: 4
   catalogues: 4
+  gathering: 4
   parallax_figures: 4

@@ -1,0 +1,101 @@
+# The functions behind rules/denoise.smk.
+
+
+def catalogue_options():
+    """The options of each catalogue that is de-noised, by name."""
+    denoise = SETTINGS.denoise
+    built_in = {
+        "tgas": SETTINGS.tgas.source != "none" and denoise.tgas,
+        "hipparcos": denoise.hipparcos.enabled and denoise.hipparcos,
+    }
+    every = {**built_in, **denoise.catalogues} if denoise.enabled else {}
+    return {name: options for name, options in every.items() if options}
+
+
+def catalogues_where(condition):
+    """A wildcard constraint; it matches nothing if no catalogue meets `condition`."""
+    return "|".join(map(re.escape, filter(condition, CATALOGUES))) or "(?!)"
+
+
+def option(key):
+    return lambda wildcards: getattr(CATALOGUES[wildcards.catalogue], key)
+
+
+def options_named(wildcards, *keys):
+    return {key: option(key)(wildcards) for key in keys}
+
+
+def reading_options(wildcards):
+    keys = "columns", "bands", "extra_colours", "proper_motion"
+    return options_named(wildcards, *keys)
+
+
+def fit_options(wildcards):
+    features = "components", "proper_motion", "context", "same_bands"
+    options = options_named(wildcards, *features, "error_scale", "error_floor", "paper")
+    if not stored_prior(wildcards):
+        options["components"] = options["components"] or SETTINGS.denoise.components
+    return options
+
+
+def stored_prior(wildcards):
+    return given(option("prior")(wildcards))
+
+
+def users_table(name):
+    if name == "tgas":
+        return SETTINGS.tgas.table
+    return getattr(CATALOGUES[name], "table", None)
+
+
+def dust_map(name):
+    if name != "tgas":
+        return getattr(CATALOGUES[name], "dust_map", None)
+    if SETTINGS.tgas.dust_map or SETTINGS.tgas.source in ("table", "none"):
+        return SETTINGS.tgas.dust_map
+    simulated = SETTINGS.tgas.source == "simulated"
+    return SIMULATED_MAP if simulated else rules.retrieve_bayestar.output.map
+
+
+def later_parallaxes(name):
+    simulated = name == "tgas" and SETTINGS.tgas.source == "simulated"
+    return CATALOGUES[name].later_parallaxes or (SIMULATED_SKY if simulated else None)
+
+
+def later_columns(wildcards):
+    if later_parallaxes(wildcards.catalogue) == SIMULATED_SKY:
+        return {"parallax": "true_parallax"}
+    return option("later_columns")(wildcards)
+
+
+def observed_stars(wildcards):
+    if wildcards.catalogue == "tgas" and not users_table("tgas"):
+        return rules.select_tgas.output.stars
+    return f"{DENOISE}/stars.parquet".format(**wildcards)
+
+
+def corrected_stars(wildcards):
+    if dust_map(wildcards.catalogue):
+        return f"{DENOISE}/dereddened.parquet".format(**wildcards)
+    return observed_stars(wildcards)
+
+
+def shard_files(wildcards):
+    """The number of shards is fixed beforehand, so that a dry run shows every job."""
+    name = wildcards.catalogue
+    if table := users_table(name):
+        stars = os.path.getsize(table) / 100 if os.path.isfile(table) else 1
+    elif name == "hipparcos":
+        stars = 118_000
+    elif SETTINGS.tgas.source == "simulated":
+        stars = SETTINGS.denoise.simulated_stars
+    else:
+        stars = 2_000_000
+    by_size = math.ceil(stars / SETTINGS.denoise.stars_per_shard)
+    count = CATALOGUES[name].shards or max(by_size, 1)
+    pattern = rules.compute_posteriors.output.shard
+    return expand(pattern, catalogue=name, shard=range(1, count + 1), shards=count)
+
+
+def for_catalogues(files, condition=bool):
+    return expand(files, catalogue=list(filter(condition, CATALOGUES)))
