@@ -1,6 +1,7 @@
 """What every rule declares, and what the SLURM profile makes of the rules."""
 
 import re
+import runpy
 
 import pytest
 import yaml
@@ -72,3 +73,10 @@ def test_resources_follow_the_input_and_the_settings(tmp_path):
 
     small, large = resources(1, 100), resources(1000, 10_000)
     assert large[0] > 10 * small[0] and large[1] > 10 * small[1]
+
+
+@pytest.mark.slow
+def test_the_rule_graph_in_the_docs_is_current():
+    drawing = runpy.run_path(str(ROOT / "docs" / "draw_rule_graph.py"))
+    hint = "run python docs/draw_rule_graph.py"
+    assert drawing["PAGE"].read_text(encoding="utf-8") == drawing["page"](), hint
