@@ -11,6 +11,7 @@ import json
 import re
 import sqlite3
 import threading
+from collections import ChainMap
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -30,8 +31,8 @@ JOB = """<?xml version="1.0"?>
 <uws:job xmlns:uws="http://www.ivoa.net/xml/UWS/v1.0" version="1.1"
   xmlns:xlink="http://www.w3.org/1999/xlink">
 <uws:jobId>{number}</uws:jobId><uws:phase>{phase}</uws:phase>
-<uws:results><uws:result id="result" xlink:href="{number}/results/result"/></uws:results>
-{error}</uws:job>"""
+<uws:results><uws:result id="result" xlink:href="{number}/results/result"/>
+</uws:results>{error}</uws:job>"""
 DUST = """<?xml version="1.0"?>
 <results status="ok"><result><desc>E(B-V) Reddening</desc><statistics>
 <refPixelValueSandF> {recalibrated:.4f} (mag) </refPixelValueSandF>
@@ -67,7 +68,9 @@ def votable(table, *, overflow=False, capitals=""):
 def tgas_tables(rows):
     """The archive's three tables, whose join is `rows`; each has some rows to spare."""
     keys = 2**53 + np.arange(len(rows), dtype=np.int64)[::-1]
-    astrometry = rows["source_id ra dec parallax parallax_error pmra pmdec".split()]
+    astrometry = rows[
+        ["source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"]
+    ]
     photometry = rows[["j_m", "j_msigcom", "ks_m", "ks_msigcom"]].assign(tmass_oid=keys)
     return {
         "gaiadr1.tgas_source": pd.concat(
@@ -90,7 +93,7 @@ class Reply:
 
 @dataclass
 class Fault:
-    """Spoil the replies whose kind is `of`: all, or `times` of them, `after` so many."""
+    """Spoil the replies of the kind `of`: all, or `times` of them, `after` so many."""
 
     how: str
     of: str
@@ -99,8 +102,11 @@ class Fault:
 
 
 class Archives(ThreadingHTTPServer):
-    """`requests` lists the kind of each request: "submit", "job", "run", "count",
-    "rows", "delete", "xmatch", "irsa", "vizier", "listing" or "file"."""
+    """`requests` lists the kind of each request that has come.
+
+    The kinds are "submit", "job", "run", "count", "rows" and "delete" for TAP; and
+    "xmatch", "irsa", "vizier", "listing" and "file".
+    """
 
     def __init__(self, tables=(), apass=None, vizier=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -116,7 +122,7 @@ class Archives(ThreadingHTTPServer):
         for schema in {name.split(".")[0] for name in tables}:
             self.database.execute(f"ATTACH ':memory:' AS {schema}")
         for name, table in dict(tables).items():
-            self.types |= table.dtypes.to_dict()
+            self.types[name] = table.dtypes.to_dict()
             table.to_sql("arrived", self.database, index=False, if_exists="replace")
             self.database.execute(f"CREATE TABLE {name} AS SELECT * FROM arrived")
 
@@ -193,7 +199,9 @@ class Archives(ThreadingHTTPServer):
     def _execute(self, job):
         try:
             table = pd.read_sql(job["QUERY"], self.database)
-            job["table"] = table.astype({n: self.types.get(n, "int64") for n in table})
+            used = (types for name, types in self.types.items() if name in job["QUERY"])
+            types = ChainMap(*used, {"n": "int64"})
+            job["table"] = table.astype({name: types[name] for name in table})
             job["phase"] = "EXECUTING" if self.stuck else "COMPLETED"
         except pd.errors.DatabaseError as error:
             message = f"<uws:message>{escape(str(error.__cause__))}</uws:message>"

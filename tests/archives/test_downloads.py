@@ -39,7 +39,7 @@ def test_a_file_is_fetched_once(host, tmp_path):
 
 def test_a_wrong_file_in_place_is_neither_used_nor_lost(host, tmp_path):
     (path := tmp_path / "stars.csv").write_text("mine")
-    with pytest.raises(InputError, match="stars.csv: has sha256"):
+    with pytest.raises(InputError, match=r"stars.csv: has sha256"):
         fetch(f"{host.url}/stars.csv", SHA256, path)
     assert path.read_text() == "mine" and not host.requests
 
@@ -67,7 +67,7 @@ def test_a_refused_map_says_which_file_to_put_where(
     host, impatient, tmp_path, how, stage
 ):
     host.fault = Fault(how, stage)
-    with pytest.raises(ServiceError, match="^Dataverse") as failure:
+    with pytest.raises(ServiceError, match=r"^Dataverse") as failure:
         Dataverse("Dataverse", host.url, **impatient(how)).fetch(BAYESTAR, tmp_path)
     assert f"10.7910/DVN/40C44C and save it as {tmp_path / BAYESTAR.path}" in str(
         failure.value
@@ -81,7 +81,7 @@ def test_a_partial_map_in_place_is_refused(host, maps, tmp_path, dust_map, share
     path = tmp_path / dust_map.path
     path.parent.mkdir()
     path.write_bytes(maps[path.name][: int(share * len(maps[path.name]))])
-    with pytest.raises(InputError, match="not the whole map.*save it as"):
+    with pytest.raises(InputError, match=r"not the whole map.*save it as"):
         Dataverse("Dataverse", host.url).fetch(dust_map, tmp_path)
     assert not host.requests
 

@@ -113,7 +113,7 @@ def test_a_bad_result_is_neither_written_nor_kept(
 @pytest.mark.parametrize("spare", [0, -1])
 def test_a_result_that_meets_the_limit_is_refused(server, download, wanted, spare):
     server.row_limit = len(wanted) + spare
-    with pytest.raises(ServiceError, match="truncated.*piece_rows"):
+    with pytest.raises(ServiceError, match=r"truncated.*piece_rows"):
         download()
 
 
@@ -162,7 +162,7 @@ def test_a_job_that_never_ends_is_given_up(server, download):
 
 
 def test_the_services_reason_is_passed_on(download):
-    with pytest.raises(ServiceError, match="no such table: gaiadr3.absent"):
+    with pytest.raises(ServiceError, match=r"no such table: gaiadr3.absent"):
         download(GiantQuery(table="gaiadr3.absent").astrometry())
     with pytest.raises(ServiceError, match="no row answers"):
         download(GiantQuery(max_g_mag=-5).astrometry())

@@ -2,8 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from firstrung.archives.adql import GAIA_COLUMNS, SYNTHETIC_COLUMNS
 from firstrung.config.section import Range, Section
 from firstrung.config.services import (
     Dataverse,
@@ -44,6 +45,13 @@ class Query(Section):
     """The table of synthetic photometry, which is joined to it on `source_id`."""
     columns: dict[Identifier, Identifier] = {}
     """The service's name for any column that is not named as in EDR3."""
+
+    @field_validator("columns")
+    @classmethod
+    def _are_queried(cls, columns: dict[str, str]) -> dict[str, str]:
+        for name in columns.keys() - {"b", *GAIA_COLUMNS, *SYNTHETIC_COLUMNS}:
+            raise ValueError(f"the queries use no column {name}")
+        return columns
 
 
 class Match(Section):

@@ -1,0 +1,181 @@
+"""The archives' rules, run by Snakemake against loopback servers."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from archive_runs import LIGHT, Project, archives_config, serve_sky
+from loopback import Fault
+
+from firstrung.archives.provenance import checksum
+
+pytestmark = pytest.mark.slow
+
+GIANTS = "results/archives/sample/giants.parquet"
+SAMPLES = [
+    GIANTS,
+    "results/archives/tgas/stars.parquet",
+    "results/archives/downloads/bayestar2015.h5",
+    *(
+        f"results/archives/scenarios/{name}/sample/giants.parquet"
+        for name in ("no_offset", "synthetic_photometry", "published_table")
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    server, _ = serve_sky(tmp_path_factory.mktemp("sky"), n_giants=60, n_tgas=1000)
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def done(site, tmp_path_factory):
+    """A project that has been stopped by a failing service, and has then finished."""
+    project = Project(tmp_path_factory.mktemp("a project"))
+    config = (*archives_config(site), LIGHT)
+    site.fault = Fault("html", "xmatch")
+    message = project.run(
+        *config, targets=[GIANTS], options=["--keep-going"], check=False
+    )
+    assert re.search(r"CDS XMatch \(http.*Down for maintenance", message)
+    assert not list(project.folder.glob("results/**/apass_matches*"))
+    site.fault = None
+    project.run(*config, targets=SAMPLES)
+    return project, config
+
+
+def test_the_sample_is_that_of_the_default_config(done):
+    project, _ = done
+    small = {"giants": {"simulation": {"n_giants": 60}}}
+    project.run(small, targets=["results/default/sample/giants.parquet"])
+    simulated = project.table("default/sample/giants.parquet")
+    downloaded = project.table("archives/sample/giants.parquet")
+    pd.testing.assert_frame_equal(downloaded, simulated, check_exact=True)
+    assert len(downloaded) > 30 and downloaded["source_id"].min() > 2**53
+
+
+def test_scenarios_repeat_no_request(done, site):
+    project, _ = done
+    assert len(site.queries) == len(set(site.queries)) == 6
+    assert site.requests.count("file") == 3 and site.requests.count("vizier") == 1
+    baseline = project.table("archives/sample/giants.parquet")
+    published = project.table(
+        "archives/scenarios/published_table/sample/giants.parquet"
+    )
+    pd.testing.assert_frame_equal(published, baseline[published.columns])
+    shifted = project.table("archives/scenarios/no_offset/sample/giants.parquet")
+    both = baseline.merge(shifted, on="source_id")
+    assert (both["parallax_y"] - both["parallax_x"]).between(0.0108, 0.015).all()
+
+
+def test_every_download_has_its_provenance(done):
+    records = list(done[0].folder.glob("results/**/*.provenance.json"))
+    assert len(records) == 8
+    for path in records:
+        record = json.loads(path.read_text())
+        assert record["sha256"] == checksum(path.with_name(record["file"]))
+        assert record["endpoint"].startswith("http://127.0.0.1")
+        assert record["query"] and record["date"]
+        if record["file"].endswith(".parquet"):
+            assert record["rows"] == len(
+                pd.read_parquet(path.with_name(record["file"]))
+            )
+
+
+def test_no_cut_and_no_edit_repeats_a_download(done):
+    project, config = done
+    assert project.pending(*config, targets=SAMPLES) == []
+    cut = {"giants": {"cuts": {"max_ruwe": 1.4, "mag_range": [9, 11]}}}
+    assert project.pending(*config, cut, targets=[GIANTS]) == ["select_giants"]
+
+    def after_editing(*patterns):
+        paths = [path for pattern in patterns for path in project.folder.glob(pattern)]
+        originals = {path: path.read_bytes() for path in paths}
+        try:
+            for path, text in originals.items():
+                path.write_bytes(text + b"# edited\n")
+            return set(project.pending(*config, targets=SAMPLES))
+        finally:
+            for path, text in originals.items():
+                path.write_bytes(text)
+
+    assert after_editing("scripts/convert_photometry.py") == {
+        "convert_photometry",
+        "select_giants",
+    }
+    assert after_editing("src/firstrung/sample/sfd.py") == {
+        "look_up_reddening",
+        "select_giants",
+    }
+    assert after_editing("scripts/*.py", "src/**/*.py") == {
+        *("convert_photometry", "correct_parallaxes", "look_up_reddening"),
+        *("select_giants", "select_tgas"),
+    }
+
+
+def test_irsa_gives_the_sample_of_the_map(done):
+    project, config = done
+    irsa = {"name": "irsa", "giants": {"extinction": "irsa"}}
+    project.run(*config, irsa, targets=["results/irsa/sample/giants.parquet"])
+    asked, mapped = (
+        project.table(f"{n}/sample/giants.parquet") for n in ("irsa", "archives")
+    )
+    assert list(asked["source_id"]) == list(mapped["source_id"])
+    assert list(asked["mag"]) == pytest.approx(list(mapped["mag"]), abs=0.001)
+
+
+def test_users_files_stand_in_for_every_download(done, site):
+    project, config = done
+    project.table("archives/downloads/gaia.parquet").to_csv(
+        project.folder / "gaia.csv", index=False
+    )
+    vizier_style = site.apass.rename(columns=lambda name: name.replace("pmag", "'mag"))
+    vizier_style.to_csv(project.folder / "apass.tsv", sep="\t", index=False)
+    maps = [f"data/sfd/SFD_dust_4096_{pole}.fits" for pole in ("sgp", "ngp")]
+    files = {"gaia": "gaia.csv", "apass": "apass.tsv", "sfd": maps}
+    before = len(site.requests)
+    own = {"name": "own", "giants": {"files": files}}
+    project.run(*config, own, targets=["results/own/sample/giants.parquet"])
+    assert len(site.requests) == before
+    pd.testing.assert_frame_equal(
+        *(
+            project.table(f"{name}/sample/giants.parquet")
+            for name in ("own", "archives")
+        )
+    )
+
+
+def test_users_files_stand_in_for_every_stage(done):
+    project, config = done
+    stages = ("parallaxes", "photometry", "reddening")
+    for name in stages:
+        table = project.table(f"archives/sample/{name}.parquet")
+        table[::-1].to_csv(project.folder / f"{name}.csv", index=False)
+    own = {
+        "name": "stages",
+        "giants": {"files": {name: f"{name}.csv" for name in stages}},
+    }
+    target = ["results/stages/sample/giants.parquet"]
+    assert project.pending(*config, own, targets=target) == ["select_giants"]
+    project.run(*config, own, targets=target)
+    pd.testing.assert_frame_equal(
+        project.table("stages/sample/giants.parquet")[::-1].reset_index(drop=True),
+        project.table("archives/sample/giants.parquet"),
+    )
+
+
+def test_a_users_sample_needs_its_selection(done):
+    project, _ = done
+    giants = project.table("archives/sample/giants.parquet")
+    giants.drop(columns="source_id").to_csv(project.folder / "mine.csv", index=False)
+    mine = {"name": "mine", "giants": {"source": "table", "table": "mine.csv"}}
+    target = ["results/mine/sample/giants.parquet"]
+    assert "giants.selection" in project.run(mine, targets=target, check=False)
+    project.run(mine, {"giants": {"selection": {"mag_range": [9, 11]}}}, targets=target)
+    kept = project.table("mine/sample/giants.parquet")
+    assert list(kept["source_id"] - 1) == list(
+        giants.index[giants["mag"].between(9, 11)]
+    )
