@@ -60,7 +60,7 @@ class Project:
 
     def __init__(self, folder):
         self.folder = folder
-        for part in ("src", "scripts", "workflow", "config", "envs"):
+        for part in ("src", "scripts", "workflow", "config", "envs", "profiles"):
             ignore = shutil.ignore_patterns("__pycache__")
             shutil.copytree(ROOT / part, folder / part, ignore=ignore)
         shutil.copy(ROOT / "Snakefile", folder)

@@ -124,7 +124,9 @@ def test_irsa_gives_the_sample_of_the_map(done):
         project.table(f"{n}/sample/giants.parquet") for n in ("irsa", "archives")
     )
     assert list(asked["source_id"]) == list(mapped["source_id"])
-    assert list(asked["mag"]) == pytest.approx(list(mapped["mag"]), abs=0.001)
+    # The map is coarse; the wrong one of IRSA's two scales would be 14% off.
+    expected = pytest.approx(list(mapped["extinction"]), rel=0.01, abs=1e-4)
+    assert list(asked["extinction"]) == expected
 
 
 def test_users_files_stand_in_for_every_download(done, site):
