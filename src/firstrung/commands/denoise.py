@@ -107,15 +107,11 @@ def denoise(
     TABLE needs parallax, parallax_error, mag and colour, or a catalogue's own names
     for them. Every row is written, in order; `flag` says why one was not de-noised.
     """
-    from firstrung.denoise.pipeline import check_distinct, denoise_file
+    from firstrung.denoise.pipeline import check_outputs, denoise_file
     from firstrung.denoise.prior import write_prior
 
     inputs = [table, options["prior"], options["dust_map"]]
-    check_distinct(inputs, [out, save_prior, figure, options["pdfs"]])
-    if figure and Path(figure).suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise click.BadParameter(
-            "must end in .png, .pdf or .svg", param_hint="--figure"
-        )
+    check_outputs(inputs, [out, save_prior, figure, options["pdfs"]])
     result = denoise_file(table, out, progress=True, **options)
     if save_prior:
         write_prior(result.prior, save_prior)

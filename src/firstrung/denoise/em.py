@@ -14,6 +14,10 @@ from firstrung.denoise.mixture import Floats
 from firstrung.errors import FitError
 from firstrung.threads import thread_map
 
+# A component that reaches to a far outlier is a needle. Rounding would swamp its width,
+# were that not held to this share of its variances.
+THINNEST = 1e-8
+
 _LEAST_WEIGHT = 1e-15
 
 
@@ -125,15 +129,19 @@ def maximise(
 
 def raise_to_floor(covariances: Floats, floor: Floats) -> Floats:
     """Clip eigenvalues, in units of the floor, at 1: the constrained M step."""
-    unit = np.outer(floor, floor)
-    scaled = covariances / unit
-    identity = np.eye(len(floor))
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
+    least = np.sqrt(np.maximum(floor**2, THINNEST * variances))
+    unit = least[:, :, None] * least[:, None, :]
     try:
-        np.linalg.cholesky(scaled * (1 - 1e-11 * identity) - identity)
+        np.linalg.cholesky(covariances / unit - np.eye(len(floor)))
     except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(scaled)
-        # Beside a far outlier, rounding would swamp a width at the floor.
-        least = np.maximum(1, 1e-12 * values[:, -1:])
-        lift = (vectors * np.maximum(least - values, 0)[:, None, :]) @ vectors.mT
+        values, vectors = np.linalg.eigh(covariances / unit)
+        lift = (vectors * np.maximum(1 - values, 0)[:, None, :]) @ vectors.mT
         return covariances + (lift + lift.mT) / 2 * unit
     return covariances
+
+
+def thinness(covariances: Floats) -> float:
+    """The least share of any variance that is left once earlier axes are known."""
+    pivots = np.diagonal(np.linalg.cholesky(covariances), axis1=1, axis2=2) ** 2
+    return float((pivots / np.diagonal(covariances, axis1=1, axis2=2)).min())

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from firstrung.denoise.em import Components, Expectation, Restraint, expect, maximise
+from firstrung.denoise.em import (
+    THINNEST,
+    Components,
+    Expectation,
+    Restraint,
+    expect,
+    maximise,
+    raise_to_floor,
+    thinness,
+)
 from firstrung.denoise.em_kernel import BLOCK
 from firstrung.denoise.em_points import Points
 from firstrung.denoise.em_search import merge_to, split_all
@@ -20,6 +29,7 @@ _POINTS_A_COMPONENT = 64  # In the smallest minibatch.
 _MEMORY = 10  # Points.
 _STEPS = 24  # At each stage of the search.
 _ROUNDING = 1e-6
+_THINNEST_IN_SINGLE = 1e-3  # A correlation of 0.9995 costs three of its seven digits.
 
 
 @dataclass
@@ -54,6 +64,7 @@ class Fitter:
         """
         doubled = self.steps(split_all(components, self.generator), size, _STEPS)
         moved = merge_to(doubled, len(components.weights), self.points.usual_noise)
+        moved = self.floored(moved)
         rivals = [self.steps(rival, size, _STEPS) for rival in (components, moved)]
         jury = self._minibatch(8 * size)
         return max(rivals, key=lambda rival: self._expect(jury, rival).log_likelihood)
@@ -86,23 +97,35 @@ class Fitter:
             gain = seen.log_likelihood - previous
             previous = seen.log_likelihood
             self.history.append(previous)
-            # A regulariser trades likelihood for width, so then a fall is no fault.
-            if gain < -_ROUNDING and not self.restraint.regulariser:
+            fell = gain <= 0 and self._must_rise(components)
+            if fell and gain < -_ROUNDING:
                 if not was_single:
                     raise FitError(f"mean ln L fell by {-gain:.2g} in an EM step")
                 self.single, previous = False, -math.inf
             elif abs(gain) < tolerance:
                 return components, CONVERGED
-            elif gain < 0 and not self.restraint.regulariser:
+            elif fell:
                 return components, ROUNDING
             components = maximise(components, seen, self.restraint)
         return components, OUT_OF_PASSES
+
+    def floored(self, components: Components) -> Components:
+        covariances = raise_to_floor(components.covariances, self.restraint.floor)
+        return components._replace(covariances=covariances)
+
+    def _must_rise(self, components: Components) -> bool:
+        """A regulariser, or the limit on thinness, may trade likelihood for width."""
+        held = thinness(components.covariances) < 100 * THINNEST
+        return not (self.restraint.regulariser or held)
 
     def _minibatch(self, size: int) -> slice:
         start = self.generator.integers(max(0, self.points.block_count - size) + 1)
         return slice(start, start + size)
 
     def _expect(self, part: slice, components: Components) -> Expectation:
+        if self.single:
+            blurred = components.covariances + np.diag(self.points.usual_noise)
+            self.single = thinness(blurred) > _THINNEST_IN_SINGLE
         blocks = (self.points.single if self.single else self.points.double)[part]
         seen = expect(blocks, components)
         if math.isnan(seen.log_likelihood):

@@ -204,18 +204,29 @@ def _sources(
     sources: dict[str, Any] = {own: (_column(stars, "mag_error") ** 2, slopes)}
     if features.context:
         slopes[features.axes.index("mag")] = 1
-    for axis, (name, left) in enumerate(zip(features.colours, variances, strict=True)):
-        signs = dict(
-            zip(features.bands.get(name, name).split("-"), (1, -1), strict=False)
-        )
-        if sign := stars.attrs.get("shared_band", {}).get(name):
-            signs[own] = sign
+    waiting = [
+        (axis, _signs(stars, features, n)) for axis, n in enumerate(features.colours)
+    ]
+    while waiting:
+        # A colour that shares a known band goes first, and makes its other band known.
+        waiting.sort(key=lambda colour: colour[1].keys().isdisjoint(sources))
+        axis, signs = waiting.pop(0)
+        name, left = features.colours[axis], variances[axis]
         for band in [band for band in signs if band in sources]:
             sources[band][1][axis] = signs.pop(band)
             left = np.maximum(left - sources[band][0], 0)
         band, sign = signs.popitem() if len(signs) == 1 else (name, 1)
         sources[band] = (left, {axis: sign})
     return list(sources.values())
+
+
+def _signs(stars: pd.DataFrame, features: Features, colour: str) -> dict[str, int]:
+    """The bands of a colour, as far as they are known, each with its sign."""
+    bands = features.bands.get(colour, colour).split("-")
+    signs = dict(zip(bands, (1, -1), strict=False))
+    if sign := stars.attrs.get("shared_band", {}).get(colour):
+        signs[features.bands.get("mag", "mag")] = sign
+    return signs
 
 
 def _further_features(

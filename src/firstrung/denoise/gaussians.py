@@ -23,7 +23,8 @@ def to_records(
 ) -> NDArray[np.float64]:
     """Records (N, W) from weights (N,), vectors (N, D) and matrices (N, D, D)."""
     rows, columns = np.tril_indices(vectors.shape[1])
-    return np.column_stack([weights, vectors, matrices[:, rows, columns]])
+    parts = [weights, vectors, matrices[:, rows, columns]]
+    return np.ascontiguousarray(np.column_stack(parts))
 
 
 def record_width(dimension: int) -> int:

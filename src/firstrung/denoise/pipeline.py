@@ -1,5 +1,6 @@
 """From a table of stars to de-noised parallaxes, in one call."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -50,7 +51,7 @@ class Denoised:
     flags: dict[str, int]
 
 
-def denoise(table: Any, **options: Any) -> Denoised:
+def denoise_table(table: Any, **options: Any) -> Denoised:
     """De-noise a file, frame or astropy table. The options are those of `Options`.
 
     Every row is kept, in order and under a frame's own index.
@@ -76,7 +77,7 @@ def denoise_file(
     run = _Run(Options(**options), path)
     inputs = [p for p in (path, run.options.prior, run.options.dust_map) if _is_path(p)]
     check_output(out, *inputs)
-    check_distinct(inputs, [out, pdfs])
+    check_outputs(inputs, [out, pdfs])
     checkpoint = Path(f"{out}.dust-checkpoint.npz")
 
     def chunks() -> Iterator[pd.DataFrame]:
@@ -104,12 +105,15 @@ def denoise_file(
     return Denoised(preview.table(), run.prior, dict(flags))
 
 
-def check_distinct(inputs: Iterable[Any], outputs: Iterable[PathLike | None]) -> None:
-    """Refuse an output that would replace an input, another output or a folder."""
+def check_outputs(inputs: Iterable[Any], outputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output that cannot be written, or would replace an input or another."""
     taken = [Path(path).resolve() for path in inputs if path]
     for path in (Path(path) for path in outputs if path):
         if path.is_dir():
             raise InputError(f"{path}: is a folder")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"{path}: {folder} is not a folder that can be written to")
         if path.resolve() in taken or (
             path.exists() and any(p.exists() and path.samefile(p) for p in taken)
         ):
@@ -118,7 +122,7 @@ def check_distinct(inputs: Iterable[Any], outputs: Iterable[PathLike | None]) ->
 
 
 class _Run:
-    """What `denoise` and `denoise_file` share. `learn` sets `prior`."""
+    """What `denoise_table` and `denoise_file` share. `learn` sets `prior`."""
 
     def __init__(self, options: Options, name: Any) -> None:
         self.options, self.name = options, name

@@ -153,7 +153,7 @@ def _pdf(
     *,
     measured: bool,
 ) -> Floats:
-    low, high = _checked(window)
+    low, high = _checked(window, least=-1e6)
     places = np.array(grid, float)
     if places.ndim != 1 or not (np.diff(places) > 0).all():
         raise InputError("the grid must be a list of ascending parallaxes")
@@ -166,9 +166,10 @@ def _pdf(
     return out
 
 
-def _checked(window: Window) -> Window:
-    if not 0 <= window[0] < window[1]:
-        raise InputError(f"the parallax window must have 0 ≤ low < high, not {window}")
+def _checked(window: Window, least: float = 0) -> Window:
+    """Only a PDF, which gives no distance, may reach below zero."""
+    if not least <= window[0] < window[1]:
+        raise InputError(f"the window must have {least:g} ≤ low < high, not {window}")
     return float(window[0]), float(window[1])
 
 
@@ -231,11 +232,12 @@ def _records(seen: Observations) -> Floats:
     return to_records(np.ones(len(noise)), np.where(missing, 0, seen.values), noise)
 
 
-def _limits(prior: Prior | None) -> tuple[float, float]:
-    """The greatest χ² from a populated component, and the greatest squared shift."""
+def _limits(prior: Prior | None) -> tuple[float, float, float]:
+    """The support as `condition` takes it."""
     if prior is None or prior.support is None:
-        return math.inf, math.inf
+        return math.inf, math.inf, math.inf
     # Wilson and Hilferty's quantile of χ².
     spread = 2 / (9 * prior.mixture.dimension)
     root = 1 - spread - NormalDist().inv_cdf(prior.support.tail) * math.sqrt(spread)
-    return prior.mixture.dimension * root**3, float(prior.support.greatest_shift) ** 2
+    shift, leap = prior.support.greatest_shift, prior.support.greatest_leap
+    return prior.mixture.dimension * root**3, float(shift), float(leap)

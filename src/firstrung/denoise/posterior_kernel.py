@@ -21,7 +21,7 @@ LEAST_MASS = 1e-9
 
 _PEAK = 1 / math.sqrt(2 * math.pi)
 _NEGLIGIBLE = 1e-8
-_LANES = 8
+_LANES = 16
 _MODE_GRID = 64
 
 
@@ -32,7 +32,7 @@ def condition(
     components: Floats,
     zeros: tuple[float, ...],
     populated: Floats,
-    limits: tuple[float, float],
+    limits: tuple[float, float, float],
     mixtures: Floats,
     outside: NDArray[np.bool_],
 ) -> None:
@@ -43,8 +43,8 @@ def condition(
         measured: (N, 3): parallax and its error in mas, and y per mas.
         components: the prior's records, transposed, (W, K).
         populated: (K,): 1 for a component that rests on enough stars, else 0.
-        limits: the greatest χ² from a populated component, and the greatest mean square
-            shift of the parallax in units of its error; infinite for no checks.
+        limits: the greatest χ² from a populated component, then the greatest shift and
+            leap of `prior.Support`; infinite for no checks.
         outside: (N,). Set for a star beyond the limits, or mostly in unpopulated
             components. Its mixture is then its measurement alone.
     """
@@ -73,18 +73,25 @@ def condition(
             nearest = min(nearest, bits[k] if weights[k] > 0 else nearest)
             supported = min(supported, bits[k] if populated[k] else supported)
         least = np.int64(nearest).view(np.float64)
-        total = share = shift = 0.0
+        total = share = shift = square = spread = 0.0
         for k in range(count):
             weights[k] *= exp(max(0.5 * (least - squares[k]), -300.0))
             total += weights[k]
             share += weights[k] * populated[k]
-            shift += weights[k] * shifts[k] * shifts[k]
+            shift += weights[k] * shifts[k]
+            square += weights[k] * shifts[k] * shifts[k]
+            spread += weights[k] * widths[k] * widths[k]
         for k in range(count):
             weights[k] /= total
             means[k] = parallax - shifts[k] * error
-        far = np.int64(supported).view(np.float64) > limits[0]
+
+        shift, square = shift / total, square / total
+        variance = square - shift * shift + spread / (total * error * error)
         if limits[0] < np.inf and (
-            far or share < total / 2 or shift > limits[1] * total
+            np.int64(supported).view(np.float64) > limits[0]
+            or share < total / 2
+            or square > limits[1] ** 2
+            or (shift > 2 and shift * shift > limits[2] ** 2 * variance)
         ):
             outside[n] = True
             weights[:] = 0

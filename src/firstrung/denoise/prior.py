@@ -25,15 +25,18 @@ class Support:
         tail: a star must lie within the contour of a populated component that leaves
             out this share of its members.
         greatest_shift: how far the prior may move a parallax, in units of its error.
+        greatest_leap: how far it may lower one by over twice its error, in units of the
+            posterior's width. A poorly measured white dwarf would become an A star.
     """
 
     stars: int
     least_members: float = 10.0
     tail: float = 1e-4
     greatest_shift: float = 3.0
+    greatest_leap: float = 20.0
 
     def __post_init__(self) -> None:
-        if not (0 < self.tail < 1 and min(self.stars, self.greatest_shift) > 0):
+        if not (0 < self.tail < 1 and min(vars(self).values()) >= 0):
             raise InputError(f"{self} is out of range")
 
 

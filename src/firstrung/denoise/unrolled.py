@@ -79,6 +79,8 @@ def unrolled(length: int | None = None) -> Callable[[Callable[..., Any]], Any]:
 
 def _gather(context: Any, array: Any, start: Any, stride: Any, like: Any) -> Any:
     """The tuple `array.flat[start::stride]`, as long as `like`; no bounds check."""
+    if array.layout != "C":
+        return None
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from firstrung.denoise.em import Components, Restraint, log_likelihoods, raise_to_floor
+from firstrung.denoise.em import Components, Restraint, log_likelihoods
 from firstrung.denoise.em_fit import OUT_OF_PASSES, Fitter
 from firstrung.denoise.em_points import Points
 from firstrung.denoise.em_search import first_guess
@@ -112,7 +112,7 @@ class XD:
                 )
             else:
                 now = _scaled(start, points)
-            now = now._replace(covariances=raise_to_floor(now[2], restraint.floor))
+            now = fitter.floored(now)
             if start is None and self.stepwise:
                 now = fitter.search(now, self.split_and_merge)
             now, reason = fitter.converge(now, self.tolerance, self.max_passes)

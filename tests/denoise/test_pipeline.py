@@ -1,0 +1,157 @@
+from functools import partial
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import Table
+from numpy.testing import assert_allclose
+from xd_oracle import simple_stars
+
+from firstrung.denoise import pipeline
+from firstrung.denoise.pipeline import denoise_file, denoise_table
+from firstrung.denoise.prior import read_prior
+from firstrung.denoise.subsample import Subsample
+from firstrung.errors import InputError
+from firstrung.tables.read import read_table
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stars = simple_stars(600).assign(name="a, b", flag="mine")
+    stars.loc[3, "parallax"] = np.nan
+    stars.to_csv("stars.csv", index=False)
+    return stars
+
+
+@pytest.mark.parametrize("out", ["out.parquet", "out.fits", "out.csv"])
+def test_every_row_and_column_is_written_in_order(table, run_firstrung, out):
+    status, printed, _ = run_firstrung("denoise", "stars.csv", "--out", out)
+    assert status == 0 and "600 rows" in printed and "missing_parallax: 1" in printed
+    result = read_table(out)
+    assert result["source_id"].tolist() == table["source_id"].tolist()
+    assert set(result["name"]) == {"a, b"} and set(result["input_flag"]) == {"mine"}
+    assert result["flag"][3] == "missing_parallax"
+    expected = denoise_table("stars.csv").table
+    assert_allclose(result["parallax_mean"], expected["parallax_mean"], rtol=1e-12)
+
+
+def test_chunks_change_nothing(table, monkeypatch):
+    monkeypatch.setattr(pipeline, "MOST_TRAINING_STARS", 300)
+    whole = denoise_file("stars.csv", "whole.parquet", samples=2)
+    for reader in ("iter_stars", "iter_rows_and_stars"):
+        monkeypatch.setattr(
+            pipeline, reader, partial(getattr(pipeline, reader), rows=70)
+        )
+    cut = denoise_file("stars.csv", "cut.parquet", samples=2, pdfs="cut.h5")
+    assert read_table("cut.parquet").equals(read_table("whole.parquet"))
+    assert cut.flags == whole.flags and cut.prior.support.stars in (299, 300)
+    with h5py.File("cut.h5") as file:
+        assert file["pdf"].shape == (600, 1000)
+
+
+def test_a_subsample_is_even_and_in_order():
+    sample = Subsample(1000, seed=0)
+    for start in range(0, 50_000, 700):
+        sample.add(pd.DataFrame({"row": range(start, start + 700)}))
+    rows = sample.table()["row"]
+    assert len(rows) == 1000 and rows.is_monotonic_increasing
+    assert rows.mean() == pytest.approx(25_200, rel=0.05)
+
+
+def test_python_takes_frames_and_astropy_tables(table):
+    frame = table.set_axis(np.arange(600) % 7)
+    before = frame.copy()
+    result = denoise_table(frame).table
+    assert result.index.equals(frame.index) and frame.equals(before)
+    other = denoise_table(Table.from_pandas(table), bands=table.attrs["bands"]).table
+    assert_allclose(other["parallax_mean"], result["parallax_mean"])
+
+
+def test_a_saved_prior_brings_its_error_scale(table, run_firstrung):
+    fit = ["--error-scale", 1.3, "--save-prior", "prior.json"]
+    run_firstrung("denoise", "stars.csv", "--out", "fitted.csv", *fit)
+    run_firstrung(
+        "denoise", "stars.csv", "--out", "applied.csv", "--prior", "prior.json"
+    )
+    assert read_table("applied.csv").equals(read_table("fitted.csv"))
+    one = denoise_table(pd.read_csv("stars.csv")[:1], prior="prior.json", error_scale=1)
+    assert (read_prior("prior.json").errors.scale, one.prior.errors.scale) == (1.3, 1)
+
+
+def test_a_prior_for_other_bands_is_refused(table):
+    prior = denoise_table(table).prior
+    with pytest.raises(InputError, match="prior's mag is J and the table's is G"):
+        denoise_table(table, prior=prior, bands={"mag": "G"}, same_bands=True)
+    with pytest.raises(InputError, match="table does not name its band"):
+        denoise_table("stars.csv", prior=prior)
+    assert denoise_table("stars.csv", prior=prior, same_bands=True).flags[""] > 590
+
+
+def test_a_prior_takes_its_own_bands_from_a_table_with_several(table):
+    j, ks = table["mag"], table["mag"] - table["colour"]
+    h = np.random.default_rng(0).normal((j + ks) / 2, 0.05)
+    infrared = table[["parallax", "parallax_error"]].assign(Jmag=j, Hmag=h, Kmag=ks)
+    infrared.attrs = {}
+    fitted = denoise_table(infrared, extra_colours=["Jmag-Hmag"])
+    assert fitted.prior.features.bands["colour_2"] == "J-H"
+    both = infrared.assign(phot_g_mean_mag=j + 1, bp_rp=1.0)
+    assert denoise_table(both, prior=fitted.prior).table.equals(fitted.table)
+
+
+def test_a_simulated_prior_marks_its_results(table):
+    made_up = table.copy()
+    made_up.attrs["simulated"] = True
+    assert denoise_table(
+        table, prior=denoise_table(made_up).prior, samples=1
+    ).table.attrs["simulated"]
+    assert not denoise_table(table).table.attrs.get("simulated")
+
+
+def test_the_papers_recipe(table):
+    table.loc[0, ["parallax", "mag"]] = 300, 1
+    usual, paper = denoise_table(table), denoise_table(table, paper=True)
+    assert usual.table["parallax_mean"][0] == pytest.approx(300, abs=1)
+    assert paper.table["flag"][0] == "outside_window"
+    assert usual.prior.errors.photometric and not paper.prior.errors.photometric
+
+
+def test_the_figure_is_written(table, run_firstrung, tmp_path):
+    assert (
+        run_firstrung("denoise", "stars.csv", "--out", "a.csv", "--figure", "a.png")[0]
+        == 0
+    )
+    assert (tmp_path / "a.png").stat().st_size > 50_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("stars.csv --out stars.csv", "would be lost"),
+        ("stars.csv --out a.csv --save-prior ./stars.csv", "would be lost"),
+        ("stars.csv --out a.csv --pdfs a.csv", "would be lost"),
+        ("stars.csv --out a.csv --save-prior stars.csv/prior.json", "can be written"),
+        ("stars.csv --out a.xlsx", "must end in"),
+        ("stars.csv --out a.csv --figure a.doc", "does not end in"),
+        ("absent.csv --out a.csv", "absent.csv"),
+        ("empty.csv --out a.csv", "empty.csv: has no rows"),
+        ("few.csv --out a.csv", "few.csv: 4 of 5 rows can be used"),
+        ("stars.csv --out a.csv --proper-motion", "stars.csv: has no column for pmra"),
+        ("stars.csv --out a.csv --prior few.csv", "few.csv: cannot be read as a"),
+        ("stars.csv --out a.csv --components 0", "--components"),
+        ("stars.csv --out a.csv --error-scale nan", "error scale"),
+        ("stars.csv --out a.csv --error-scale auto", "do not tell the scale"),
+        ("stars.csv --out a.csv --band parallax=J", "not to parallax"),
+        ("stars.csv --out a.csv --extinction mag=1", "need a dust map"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(
+    table, run_firstrung, tmp_path, arguments, message
+):
+    table[:0].to_csv("empty.csv", index=False)
+    table[:5].to_csv("few.csv", index=False)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, error = run_firstrung("denoise", *arguments.split())
+    assert status == 1 and error.count("\n") == 1 and message in error
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
