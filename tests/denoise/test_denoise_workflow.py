@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from firstrung.denoise.dereddening import dereddened
-from firstrung.denoise.pipeline import denoise
+from firstrung.denoise.pipeline import denoise_table
 from firstrung.denoise.posterior import apply_prior
 from firstrung.denoise.prior import read_prior
 from firstrung.simulate.bayestar import write_bayestar
@@ -155,7 +155,7 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     assert own["parallax_mean"][2] == pytest.approx(900, abs=1)
     prior = read_prior(tmp_path / FOLDER / "own/prior.json")
     assert prior.errors.scale == 1.1 and prior.features.proper_motion
-    through_python = denoise(
+    through_python = denoise_table(
         tmp_path / "my stars.csv", columns=columns, components=8, seed=1, **choices
     )
     np.testing.assert_array_equal(
