@@ -28,4 +28,4 @@ include: "workflow/rules/summary.smk"
 rule all:
     default_target: True
     input:
-        TARGETS,
+        all_targets,

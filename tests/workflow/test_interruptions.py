@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -113,6 +114,16 @@ def test_a_failure_ends_with_its_cause(tmp_path):
     assert ending[0].startswith("select_giants: stars.csv") and len(ending) < 10
     assert ending[0].endswith("(results/tiny/logs/select_giants.log)")
     assert not (tmp_path / "results/tiny/sample/giants.parquet").exists()
+
+
+def test_results_of_unknown_origin_are_not_taken_for_current(tmp_path, tiny_results):
+    shutil.copytree(tiny_results, tmp_path / "results" / "tiny")
+    run = snakemake(tmp_path, "--configfile", TINY, check=False)
+    assert run.returncode and "no record of what made it" in run.stdout
+    snakemake(tmp_path, "--configfile", TINY, "--forceall", "--touch")
+    assert "Nothing to be done" in snakemake(tmp_path, "--configfile", TINY).stdout
+    changed = snakemake(tmp_path, *write_config(tmp_path, seed=2), "--dry-run")
+    assert "rule simulate_sky" in changed.stdout
 
 
 def test_an_unknown_key_is_named(tmp_path):

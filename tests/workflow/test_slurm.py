@@ -33,14 +33,20 @@ def queue(folder, *options):
 
 
 def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
+    """Meanwhile the config is edited, which the jobs of a started run must not see."""
     folder = tmp_path / "a folder"
     folder.mkdir()
-    start = command("plot_anderson", "--configfile", TINY, *ON_SLURM)
+    config = folder / "own.yaml"
+    config.write_text(TINY.read_text())
+    start = command("plot_anderson", "--configfile", config, *ON_SLURM)
     log = folder / "results/tiny/logs/iterate_dust/tgas.log"
     with (tmp_path / "first.log").open("w") as output:
         first = subprocess.Popen(start, cwd=folder, stdout=output, stderr=output)
+    edited = False
     try:
         while not log.exists():
+            if "submitted" in (tmp_path / "first.log").read_text() and not edited:
+                edited = config.write_text(TINY.read_text() + "seed: 2\n")
             assert first.poll() is None, (tmp_path / "first.log").read_text()
             time.sleep(0.02)
         (job,) = queue(folder, "--states=RUNNING")
@@ -50,6 +56,7 @@ def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
         first.kill()
     assert "CANCELLED" in (tmp_path / "first.log").read_text()
 
+    config.write_text(TINY.read_text())
     jobs = jobs_in(call(start, folder).stdout)
     assert jobs["iterate_dust"] == 1 and not jobs["simulate_tgas"]
     for name in ("prior.json", "posteriors.parquet"):

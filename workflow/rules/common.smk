@@ -19,9 +19,16 @@ from firstrung.errors import InputError
 from firstrung.sources import PACKAGE, digest
 
 
+def config_at_start():
+    """Jobs on a cluster read the files afresh, and these may have been edited since."""
+    if workflow.is_main_process or "FIRSTRUNG_CONFIG" not in os.environ:
+        os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
+    return json.loads(os.environ["FIRSTRUNG_CONFIG"])
+
+
 def checked_runs():
     try:
-        return load_runs(config)
+        return load_runs(config_at_start())
     except InputError as error:
         raise WorkflowError(str(error)) from None
 

@@ -46,11 +46,29 @@ def remove_old_scratch_files():
                 scratch.unlink()
 
 
+def refuse_forgotten_results():
+    """Snakemake would take them for current, whatever settings had made them."""
+    forgotten = Path(RESULTS, "logs").is_dir() and not STATUSES.is_dir()
+    if forgotten and workflow.execution_settings and not workflow.dag_settings.forceall:
+        raise WorkflowError(
+            f"{RESULTS} is here, but .snakemake/ has no record of what made it. Run "
+            "once with --forceall to make it again, or with --forceall --touch if you "
+            "know that it is current."
+        )
+
+
+def all_targets(wildcards):
+    refuse_forgotten_results()
+    return TARGETS
+
+
 if workflow.is_main_process and not workflow.output_settings.dryrun:
     take_over_from_killed_runs()
 
 
 onstart:
+    refuse_forgotten_results()
+    STATUSES.mkdir(parents=True, exist_ok=True)
     for status in STATUSES.glob("*"):
         status.write_text("")
 
