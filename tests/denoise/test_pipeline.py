@@ -14,6 +14,7 @@ from firstrung.denoise.prior import read_prior
 from firstrung.denoise.subsample import Subsample
 from firstrung.errors import InputError
 from firstrung.tables.read import read_table
+from firstrung.tables.write import write_table
 
 
 @pytest.fixture
@@ -40,10 +41,8 @@ def test_every_row_and_column_is_written_in_order(table, run_firstrung, out):
 def test_chunks_change_nothing(table, monkeypatch):
     monkeypatch.setattr(pipeline, "MOST_TRAINING_STARS", 300)
     whole = denoise_file("stars.csv", "whole.parquet", samples=2)
-    for reader in ("iter_stars", "iter_rows_and_stars"):
-        monkeypatch.setattr(
-            pipeline, reader, partial(getattr(pipeline, reader), rows=70)
-        )
+    monkeypatch.setattr(pipeline, "CHUNK_ROWS", 70)
+    monkeypatch.setattr(pipeline, "iter_stars", partial(pipeline.iter_stars, rows=90))
     cut = denoise_file("stars.csv", "cut.parquet", samples=2, pdfs="cut.h5")
     assert read_table("cut.parquet").equals(read_table("whole.parquet"))
     assert cut.flags == whole.flags and cut.prior.support.stars in (299, 300)
@@ -115,6 +114,27 @@ def test_the_papers_recipe(table):
     assert usual.table["parallax_mean"][0] == pytest.approx(300, abs=1)
     assert paper.table["flag"][0] == "outside_window"
     assert usual.prior.errors.photometric and not paper.prior.errors.photometric
+
+
+@pytest.mark.slow
+def test_dust_reaches_every_chunk_and_the_pdfs(table, monkeypatch, tmp_path):
+    from firstrung.simulate.bayestar import write_bayestar
+    from firstrung.simulate.tgas import draw_tgas
+
+    write_bayestar("map.h5", nside=4)
+    write_table(draw_tgas(2000, 1), "tgas.parquet")
+    monkeypatch.setattr(pipeline, "CHUNK_ROWS", 700)
+    options = {"dust_map": "map.h5", "dust_rounds": 2}
+    result = denoise_file("tgas.parquet", "out.parquet", pdfs="pdfs.h5", **options)
+    written, whole = read_table("out.parquet"), denoise_table("tgas.parquet", **options)
+    for name in ("reddening", "mag_dereddened", "parallax_mean", "flag"):
+        assert written[name].equals(whole.table[name])
+    assert result.flags["outside_dust_map"] > 100 and written["reddening"].mean() > 0
+    assert not list(tmp_path.glob("*checkpoint*"))
+    with h5py.File("pdfs.h5") as file:
+        grid = file["grid"][:]
+        means = pd.Series(np.trapezoid(file["pdf"][:] * grid, grid))
+    assert (means - written["parallax_mean"]).abs().median() < 1e-3
 
 
 def test_the_figure_is_written(table, run_firstrung, tmp_path):

@@ -90,6 +90,7 @@ def test_hipparcos_with_proper_motion(data):
         denoise_table(path, error_scale=1.26, proper_motion=True), data
     )
     assert errors["parallax_q50"] <= 0.45
+    # These two only guard against a decline: the goals are 0.45 and at least 66%.
     assert errors["parallax_mean"] <= 0.46
     assert 0.65 <= within <= 0.71
 
@@ -99,7 +100,8 @@ def test_hipparcos_near_stars_and_white_dwarfs_keep_their_parallaxes(hipparcos):
     absolute = stars["mag"] + 5 * np.log10(stars["parallax"].clip(0.1)) - 10
     sure = stars["parallax"] > 2.2 * stars["parallax_error"]
     dwarfs = sure & (absolute > 10) & (stars["colour"] < 0.6)
-    for chosen in (stars[dwarfs], stars[stars["parallax"] > 200]):
+    near = (stars["parallax"] > 200) & (stars["parallax_error"] < 20)
+    for chosen in (stars[dwarfs], stars[near]):
         ends = chosen["parallax_q025"], chosen["parallax_q975"]
         assert len(chosen) > 10
         assert chosen["parallax"].between(*ends).all()

@@ -27,6 +27,7 @@ from firstrung.denoise.training import fit_prior
 from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
 from firstrung.tables.read import (
+    CHUNK_ROWS,
     iter_rows_and_stars,
     iter_stars,
     standardise,
@@ -34,6 +35,7 @@ from firstrung.tables.read import (
 from firstrung.tables.write import check_output, write_chunks
 
 _PREVIEW_STARS = 200_000
+_DRAWS_A_CHUNK = 2**23
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def denoise_file(
     preview = Subsample(_PREVIEW_STARS, run.options.seed)
 
     def finished() -> Iterator[pd.DataFrame]:
-        for rows, observed in iter_rows_and_stars(path, **run.request):
+        size = min(CHUNK_ROWS, _DRAWS_A_CHUNK // max(run.options.samples, 1))
+        for rows, observed in iter_rows_and_stars(path, **run.request, rows=size):
             stars = run.with_dust(run.labelled(observed), flags.total())
             results = run.results(stars)
             flags.update(results["flag"].value_counts().to_dict())
