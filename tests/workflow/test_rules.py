@@ -48,9 +48,8 @@ def test_the_profile_groups_rules_that_exist_and_no_download():
 def test_the_groups_suit_each_shipped_config(tmp_path, config):
     options = ["--profile", PROFILE, "--configfile", ROOT / "config" / config]
     plan = snakemake(tmp_path, *options, "--dry-run").stdout
-    assert "Group job" in plan
-    local = set(re.findall(r"^localrule (\w+):", plan, re.MULTILINE)) - {"all"}
-    assert local == downloads() & set(jobs_in(plan))
+    grouped = set(re.findall(r"^ +rule (\w+):", plan, re.MULTILINE))
+    assert grouped == set(GROUPS) & set(jobs_in(plan)) != set()
 
 
 @pytest.mark.slow

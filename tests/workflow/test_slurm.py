@@ -64,6 +64,13 @@ def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
         assert ours.read_bytes() == (tiny_results / "denoise/tgas" / name).read_bytes()
 
 
+def test_a_download_stays_on_the_submitting_host(tmp_path, data):
+    target = "results/default/downloads/galaxies/M101.csv"
+    output = call(command(target, *ON_SLURM), tmp_path, FIRSTRUNG_DATA=str(data)).stdout
+    assert "localrule retrieve_dataset" in output and (tmp_path / target).exists()
+    assert not queue(tmp_path, "--states=all")
+
+
 def test_slurm_gives_the_same_numbers(tmp_path, default_results):
     output = call(command(*ON_SLURM), tmp_path).stdout
     assert_identical_tables(tmp_path / "results" / "default", default_results)
