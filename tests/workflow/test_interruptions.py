@@ -64,8 +64,7 @@ def test_killed_again_and_again_it_ends_with_the_same_tables(tmp_path, tiny_resu
         wait_until(lambda: list(results.rglob(".partial-*")))
     with running(folder) as run:  # Half a file has the name of a finished one.
         output = folder / wait_for(run, r"output: (\S+/giants.parquet)")[1]
-        wait_until(output.parent.exists)
-        time.sleep(0.3)
+        wait_until((folder / wait_for(run, r"log: (\S+)")[1]).exists)
     output.write_bytes(b"PAR1")
     for finished, delay in [(1, 0), (3, 0.5), (3, 0), (2, 1)]:
         with running(folder) as run:
