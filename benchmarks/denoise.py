@@ -28,9 +28,9 @@ from firstrung.threads import thread_count
 STARS, HELD_OUT, K = 1_400_000, 300_000, 128
 COLUMNS = ["source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"]
 COLUMNS += ["mag", "mag_error", "colour", "colour_error"]
-# Vector instructions for one star and component in two dimensions, without loads and
-# stores, counted in the compiled kernel's two loops.
-INSTRUCTIONS = 37 + 24
+# Multiplications, fused or not, for one star and component in two dimensions, counted
+# in the compiled kernel's two loops. The limit takes all else to run beside them.
+MULTIPLICATIONS = 17 + 18
 
 
 def measure(tenfold: bool = False) -> list[Timing]:
@@ -72,7 +72,7 @@ def _passes(mixture, values, noise) -> tuple[list[Timing], float]:
     for case, (time, goal) in cases.items():
         verdict = ("faster than pygmmis", str(goal), default / time >= goal)
         timings.append(Timing(name, case, time, default / time, *verdict))
-    gain, limit = alone / paired, INSTRUCTIONS / _instruction_rate()
+    gain, limit = alone / paired, MULTIPLICATIONS / _multiplication_rate()
     timings += [
         Timing(
             name, "two threads", paired, gain, "faster than one", "1.8", gain >= 1.8
@@ -82,7 +82,7 @@ def _passes(mixture, values, noise) -> tuple[list[Timing], float]:
     return timings, single * STARS * K
 
 
-def _instruction_rate() -> float:
+def _multiplication_rate() -> float:
     """Multiply-adds a second on all cores, in single precision, as BLAS reaches."""
     matrix = np.ones((2048, 2048), np.float32)
     return 2048**3 / best_of(lambda: matrix @ matrix)

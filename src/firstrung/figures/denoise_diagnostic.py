@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from firstrung.denoise.dereddening import dereddened
 from firstrung.denoise.pipeline import Denoised
@@ -49,7 +50,7 @@ def _diagrams(axes: Any, stars: pd.DataFrame, result: Denoised) -> None:
     colour, per_mas = stars[prior.features.colours[0]], 10 ** (0.2 * stars["mag"])
     observed = _absolute(stars["parallax"] * per_mas)
     denoised = _absolute(stars["parallax_q50"] * per_mas)
-    draws = prior.mixture.sample(max(len(stars), 100_000))
+    draws = prior.mixture.sample(max(len(stars), 10_000))
     drawn = _absolute(draws[:, -1])
     panels = {
         "Catalogue": (colour, observed, "Greys"),
@@ -99,6 +100,9 @@ def _gain(ax: Axes, stars: pd.DataFrame) -> None:
     ax.plot(places, gains.median(), ".-", color=BLUE, label="median")
     ax.axhline(1, color=GREY, lw=0.8)
     ax.set(xscale="log", xlabel="Posterior mean / error", ylabel="Error / posterior σ")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.tick_params(which="minor", labelbottom=False)
     ax.set_title("Gain in precision")
     ax.legend()
 
