@@ -27,11 +27,15 @@ def measure() -> list[Timing]:
     photometry = prepare_photometry(stars)
     frame = frame_around(photometry, TRUTH["tip"], 1.0)
     arguments = frame.mag[:50], frame.window, photometry.response, TRUTH
-    direct = best_of(partial(direct_log_likelihood, *arguments), 1) / 50 * len(frame.mag)
+    direct = (
+        best_of(partial(direct_log_likelihood, *arguments), 1) / 50 * len(frame.mag)
+    )
     seconds = best_of(partial(frame.likelihood, TRUTH), 200)
     case = f"value and gradient, {len(frame.mag):,} stars"
     timings = [
-        Timing("Galaxy likelihood", case, seconds, direct / seconds, "direct quadrature")
+        Timing(
+            "Galaxy likelihood", case, seconds, direct / seconds, "direct quadrature"
+        )
     ]
 
     trials = draw_artificial_stars(100_000, TRUTH["tip"], CAMERA, rng)
@@ -39,7 +43,11 @@ def measure() -> list[Timing]:
         ("2,000 stars", stars[:2000], {}),
         ("20,000 stars", stars, {}),
         ("2,000,000 stars", draw_galaxy(2_000_000, TRUTH, CAMERA, rng), {}),
-        ("20,000 stars and 100,000 artificial ones", stars, {"artificial_stars": trials}),
+        (
+            "20,000 stars and 100,000 artificial ones",
+            stars,
+            {"artificial_stars": trials},
+        ),
         ("20,000 stars, 1,000 resamplings", stars, {"bootstrap": 1000}),
     ]:
         seconds = best_of(partial(fit_galaxy, table, **options), 2)
@@ -48,12 +56,16 @@ def measure() -> list[Timing]:
     with tempfile.TemporaryDirectory() as folder:
         write_table(stars, path := Path(folder, "stars.csv"))
         libraries = "import pandas, pyarrow.csv, scipy.optimize"
-        imports = min(time_command([sys.executable, "-c", libraries])[0] for _ in range(3))
+        imports = min(
+            time_command([sys.executable, "-c", libraries])[0] for _ in range(3)
+        )
         command = [Path(sys.executable).with_name("firstrung"), "galaxy", path]
         seconds, peak = min(time_command(command) for _ in range(3))
     ratio, against = seconds / imports, "the time to import its libraries"
     timings.append(
-        Timing("`firstrung galaxy`", "20,000 stars", seconds, ratio, against, peak_mb=peak)
+        Timing(
+            "`firstrung galaxy`", "20,000 stars", seconds, ratio, against, peak_mb=peak
+        )
     )
     return timings
 

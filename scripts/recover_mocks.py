@@ -5,13 +5,13 @@ from _job import Job
 
 from firstrung.tables.write import write_table
 from firstrung.tip.giants import load_giants
-from firstrung.tip.recovery import own_experiment, recover, survey_experiments
+from firstrung.tip.recovery import own_experiment, recover, survey_plan
 from firstrung.tip.result import Fit
 
 
 def main(job: Job) -> None:
     giants, settings = load_giants(job.input["giants"]), job.settings["recovery"]
-    plan = [(one, settings["mocks"]) for one in survey_experiments(settings["stars"])]
+    plan = survey_plan(settings["mocks"], settings["stars"])
     own = own_experiment(giants, Fit.load(job.input["best"]))
     plan.append((own, settings["own_mocks"]))
     share = slice(int(job.wildcards["shard"]), None, settings["shards"])

@@ -3,7 +3,13 @@ import pytest
 from scipy.integrate import cumulative_trapezoid
 from scipy.stats import kstest
 
-from firstrung.simulate.giants import SELECTION, TRUTH, draw_population, simulate_giants
+from firstrung.simulate.giants import (
+    SELECTION,
+    TRUTH,
+    draw_population,
+    redraw_giants,
+    simulate_giants,
+)
 from firstrung.simulate.luminosity import draw_magnitudes
 from firstrung.tip.density import LAWS
 from firstrung.tip.luminosity import luminosity_function
@@ -40,6 +46,13 @@ def test_a_sample_is_selected_seeded_and_marked():
     assert table.equals(simulate_giants(500, seed=3))
     assert not table.equals(simulate_giants(500, seed=4))
     assert table.attrs["simulated"]
+
+
+def test_parallax_errors_can_follow_magnitude():
+    design = simulate_giants(300).assign(parallax_error=0.02)
+    table = redraw_giants(design, TRUTH, selection=SELECTION, error_trend=-0.05)
+    trend, level = np.polyfit(table.mag - 10.15, np.log10(table.parallax_error), 1)
+    assert (trend, 10**level) == pytest.approx((-0.05, 0.02))
 
 
 def test_a_population_keeps_to_its_limits():

@@ -20,7 +20,12 @@ from firstrung.tip.parameters import GaussianPrior
 from firstrung.tip.result import Estimate, Fit
 
 LAWS = ["exponential", "two-component"]
-RECOVERY = {"mocks": 100, "drop": 0.72, "shift_by_both": -0.003}
+RECOVERY = {
+    "correction": 0.01,
+    "bias_error": 0.002,
+    "widening": 1.2,
+    "shift_by_both": -0.003,
+}
 
 
 def prior_at(*mean):
@@ -88,6 +93,7 @@ def test_for_a_sharp_maximum_the_central_tip_is_the_usual_one(giants, laws):
 
 def test_budget_lines(giants, calibration):
     lines = {line.name: line for line in calibration.lines}
+    assert calibration.tip == pytest.approx(calibration.fit.central_tip[0] - 0.01)
     assert abs(calibration.tip + 4) < 3 * calibration.statistical
     assert lines["photometric zero point"].shifts == pytest.approx(
         [-0.01, 0.01], abs=1e-4

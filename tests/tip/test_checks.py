@@ -52,6 +52,11 @@ def test_intervals_that_under_cover_are_calibrated():
     assert summary["pull_std"] == pytest.approx(1.5, abs=0.05)
     assert summary["drop"] == pytest.approx(1.5**2 / 2, rel=0.1)
     assert summary["calibrated_coverage"] == pytest.approx(0.683, abs=0.015)
+    assert summary["correction"] == 0
+
+    shifted = summarise_mocks(mocks.assign(truth=-0.7)).iloc[0]
+    assert shifted["correction"] == pytest.approx(0.7, abs=0.07)
+    assert shifted["widening"] == pytest.approx(1.5, rel=0.05)
 
 
 def test_goodness_flags_a_wrong_density_law_and_passes_the_right_one():

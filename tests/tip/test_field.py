@@ -6,7 +6,8 @@ import pytest
 from firstrung.errors import InputError
 from firstrung.sample.selection import Selection, nominal_absolute_mag
 from firstrung.simulate.giants import TRUTH, simulate_giants
-from firstrung.tip.field import fit_field
+from firstrung.tip.field import fit_field, fit_giants
+from firstrung.tip.giants import load_giants
 
 SHAPE = {name: TRUTH[name] for name in ("alpha", "beta", "gamma")}
 WINDOW = ("--mag-range", 8.6, 11.7)
@@ -98,6 +99,28 @@ def test_a_table_that_stops_short_is_refused(stars, cut, fixed):
         fit_field(table.query(cut), (8.6, 11.7), fixed=fixed)
 
 
+@pytest.mark.parametrize("cut", ["mag < 11", "absolute < -3.4"])
+def test_a_few_strays_do_not_hide_that_a_table_stops_short(stars, cut):
+    table = stars.assign(absolute=nominal_absolute_mag(stars.mag, stars.parallax))
+    kept = table.eval(cut)
+    kept[table[~kept].nlargest(3, cut.split()[0]).index] = True
+    with pytest.raises(InputError, match="stops short of the stated selection"):
+        fit_field(table[kept], (8.6, 11.7), fixed=SHAPE)
+
+
+def test_counts_without_a_break_give_no_result():
+    table = simulate_giants(1500, TRUTH | {"beta": 0.0}, seed=6)
+    assert not fit_field(table, fixed=SHAPE | {"beta": 0.01}).usable
+
+
+def test_a_wide_interval_is_followed_beyond_the_middle_of_the_window():
+    giants = load_giants(simulate_giants(150, TRUTH | {"tip": -4.4}, seed=2))
+    fit = fit_giants(giants, fixed=SHAPE, drop=4.5)
+    assert fit["tip"].lower < -4.51 < -4.5 < fit["tip"].value
+    at_end = fit_giants(giants, fixed=SHAPE | {"tip": fit["tip"].lower})
+    assert fit.log_likelihood - at_end.log_likelihood == pytest.approx(4.5, abs=0.02)
+
+
 def test_a_stored_selection_may_be_narrowed_but_not_widened():
     table = simulate_giants(1000)
     assert (
@@ -149,6 +172,7 @@ def test_command_evaluates_one_star_with_all_fixed(tmp_path, run_firstrung):
         (lambda t: t.drop(columns="parallax_error"), WINDOW, "parallax_error"),
         (lambda t: t.assign(parallax=t.parallax / 1000), WINDOW, "no row can be used"),
         (lambda t: t.assign(sin_b=t.sin_b * 90), WINDOW, "sin_b"),
+        (lambda t: t.assign(parallax_error=2e-5), WINDOW, "is it in mas"),
         (lambda t: t, (), "--mag-range"),
         (lambda t: t, ("--mag-range", 11.7, 8.6), "the brighter first"),
         (lambda t: t, (*WINDOW, "--fix", "beta"), "NAME=VALUE"),

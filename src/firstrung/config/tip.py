@@ -23,7 +23,7 @@ class Budget(Section):
 
 class Recovery(Section):
     mocks: int = Field(default=16, ge=4)
-    """Mocks in each injection-and-recovery experiment. A result needs about 1,000."""
+    """Mocks in each test of coverage. A result needs about 1,000."""
     own_mocks: int = Field(default=16, ge=4)
     """Mocks of the calibration's own model, which calibrate its interval."""
     stars: int | None = Field(default=None, ge=100)

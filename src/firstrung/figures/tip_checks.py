@@ -56,9 +56,10 @@ def draw_residuals(axes: Axes, bins: pd.DataFrame, quantity: str, colour: str) -
 
 def plot_pulls(mocks: pd.DataFrame, recovery: pd.DataFrame) -> Figure:
     """Each experiment's errors in units of its intervals, over the unit Gaussian."""
-    figure = new_figure(PAGE, 4.0)
-    rows = -(-len(recovery) // 3)
-    panels = figure.subplots(rows, 3, sharex=True, sharey=True, squeeze=False)
+    figure = new_figure(PAGE * 1.15, 4.0)
+    panels = figure.subplots(2, -(-len(recovery) // 2), sharey=True, squeeze=False)
+    for axes in panels.flat[len(recovery) :]:
+        axes.remove()
     curve = np.linspace(-4, 4, 200)
     for axes, (_, summary) in zip(panels.flat, recovery.iterrows(), strict=False):
         mine = mocks[(mocks["experiment"] == summary["experiment"]) & mocks["usable"]]
@@ -68,10 +69,12 @@ def plot_pulls(mocks: pd.DataFrame, recovery: pd.DataFrame) -> Figure:
         axes.stairs(density, edges, fill=True, color=BLUE, alpha=0.6)
         axes.plot(curve, np.exp(-(curve**2) / 2) / np.sqrt(2 * np.pi), c=BLACK, lw=0.9)
         text = f"bias ${summary['bias']:+.4f}$\ncovers {summary['coverage']:.0%}"
+        text += f" of {len(mine):,}"
         axes.text(0.04, 0.95, text, transform=axes.transAxes, va="top", size="small")
-        axes.set(title=f"{summary['experiment']} ({len(mine):,} mocks)", ylim=(0, 0.65))
+        axes.set(title=summary["experiment"], ylim=(0, 0.65))
         axes.set(xlabel=r"(fitted $-$ true tip) / $\sigma$", ylabel="Density")
-        axes.label_outer()
+    for axes in panels[:, 1:].flat:
+        axes.set_ylabel("")
     return figure
 
 

@@ -146,7 +146,9 @@ def density_table(fits: Mapping[str, Fit], chosen: str) -> pd.DataFrame:
         gain = fit.log_likelihood - fits[chosen].log_likelihood
         return {
             "Density law": name + " (chosen)" * (name == chosen),
-            "Tip": with_error(*fit.central_tip) if fit.usable else "no result",
+            "Middle of interval": with_error(*fit.central_tip)
+            if fit.usable
+            else "no result",
             "Δ ln L": number(gain, 1),
             "Parameters": ", ".join(f"{key} {value:.3g}" for key, value in law),
             "Problems": "; ".join(fit.problems),

@@ -83,13 +83,18 @@ def redraw_giants(
     *,
     selection: Selection,
     density: str = "exponential",
+    error_trend: float = 0.0,
     seed: int | np.random.Generator = 0,
 ) -> pd.DataFrame:
-    """For each row's two errors and sin_b, draw until a star is selected."""
+    """For each row's two errors and sin_b, draw until a star is selected.
+
+    With an `error_trend`, in dex per mag, a row's parallax error holds at the middle of
+    the magnitude range, and a star's follows its own magnitude.
+    """
     rng = np.random.default_rng(seed)
     kept = design[["mag_error", "parallax_error", "sin_b"]].reset_index(drop=True)
     given = kept.to_numpy()
-    names = ("absolute_mag", "distance", "mag", "parallax")
+    names = ("absolute_mag", "distance", "mag", "parallax", "parallax_error")
     drawn = np.full((len(names), len(kept)), np.nan)
     waiting, draws = np.arange(len(kept)), np.zeros(len(kept))
     while len(waiting):
@@ -97,7 +102,7 @@ def redraw_giants(
         # A row that has often failed gets more tries, and a few rows fill no batch.
         tries = int(min(max(8, draws[rows[0]] / 2), _BATCH // len(rows)))
         owner, stars = _draw_selected(
-            given[rows], tries, truth, selection, density, rng
+            given[rows], tries, truth, selection, density, error_trend, rng
         )
         done, first = np.unique(owner, return_index=True)
         drawn[:, rows[done]] = [stars[name][first] for name in names]
@@ -124,6 +129,7 @@ def _draw_selected(
     truth: Mapping[str, float],
     selection: Selection,
     density: str,
+    error_trend: float,
     rng: np.random.Generator,
 ) -> tuple[NDArray[np.intp], dict[str, NDArray]]:
     """Draw `tries` stars a row. Returns the selected ones' rows, and those stars."""
@@ -131,7 +137,8 @@ def _draw_selected(
     law, offset = law_from(density, truth), truth.get("parallax_offset", 0.0)
     bright, faint = selection.mag_range
     nearest = nominal_parallax(faint, selection.abs_range[1])
-    nearest = nearest + _SIGMAS * parallax_error + abs(offset)
+    largest = parallax_error * 10 ** (abs(error_trend) * (faint - bright) / 2)
+    nearest = nearest + _SIGMAS * largest + abs(offset)
     faintest = faint + _SIGMAS * mag_error + 5 * np.log10(nearest) - 10
     brightest = bright - _SIGMAS * mag_error - 5 * np.log10(30 * law.reach(0.1)) - 10
 
@@ -142,12 +149,14 @@ def _draw_selected(
     seen = np.flatnonzero((bright <= mag) & (mag <= faint))
     owner = seen % len(design)
     absolute, distance, mag = (x.ravel()[seen] for x in (absolute, distance, mag))
-    parallax = rng.normal(1 / distance + offset, parallax_error[owner])
+    error = parallax_error[owner] * 10 ** (error_trend * (mag - (bright + faint) / 2))
+    parallax = rng.normal(1 / distance + offset, error)
     stars = {
         "absolute_mag": absolute,
         "distance": distance,
         "mag": mag,
         "parallax": parallax,
+        "parallax_error": error,
     }
     selected = selection.contains(mag, parallax)
     return owner[selected], {name: column[selected] for name, column in stars.items()}

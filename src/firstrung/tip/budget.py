@@ -1,7 +1,7 @@
 """The error budget of a calibration. Every line comes from fitting again."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,8 @@ from firstrung.sample.colour import ColourCorrection
 from firstrung.sample.masks import MASKS, masked
 from firstrung.sample.selection import Selection
 from firstrung.tip.calibrated import Calibration, Line
-from firstrung.tip.calibration import SHAPE, central_model
-from firstrung.tip.field import refit
+from firstrung.tip.calibration import SHAPE, central_model, fit_widely
+from firstrung.tip.field import model_of, refit
 from firstrung.tip.giants import Giants
 from firstrung.tip.likelihood import OFFSET
 from firstrung.tip.result import Fit
@@ -40,10 +40,11 @@ def error_budget(
     recovery: Mapping[str, float],
     systematics: Systematics = Systematics(),
 ) -> Calibration:
-    """A calibration's tip, with its error calibrated on mocks, and all further errors.
+    """A calibration's tip, with its bias and error set by mocks, and all further errors.
 
-    On a flat profile a small change can move the maximum a long way, which the shape's
-    line already covers. So the other lines refit with β held at its central value.
+    Other stars or another density law can change the form of the profile, so those
+    lines repeat the whole recipe. A zero point only moves it, and is refitted with β
+    held at its central value.
 
     Args:
         giants: The sample, loaded with BUDGET_COLUMNS.
@@ -60,22 +61,32 @@ def error_budget(
     ]
     shape = {name: anchor[name].value for name in SHAPE}
     statistical = refit(giants, anchor, shape, ["tip"]).central_tip[1]
-    cuts = f"mean shift in {recovery['mocks']:,.0f} mocks cut at G ≤ 13 and BP−RP ≥ 1.3"
+    cuts = "mean shift in mocks that are cut at G ≤ 13 and BP−RP ≥ 1.3"
     lines = [
-        *_shape_lines(fit, statistical, math.sqrt(2 * recovery["drop"])),
+        *_shape_lines(fit, statistical, recovery["widening"]),
         _offset_line(giants, anchors, systematics.offset_error),
         *_magnitude_lines(giants, anchor, systematics),
         _density_line(fit, other_laws),
-        *_sample_lines(giants, anchor),
+        *_sample_lines(giants, fit, anchor),
         _line("G and colour cuts", cuts, [recovery["shift_by_both"]]),
     ]
-    return Calibration(fit, central.values, statistical, lines)
+    if correction := recovery["correction"]:
+        method = (
+            f"the error of the mocks' mean bias, {correction:+.3f}, which is taken out"
+        )
+        lines.append(Line("bias correction", recovery["bias_error"], method, []))
+    return Calibration(fit, central.values, correction, statistical, lines)
 
 
 def _shifts(fit: Fit, *others: Fit) -> list[float]:
     """A refit that fails is an error: to leave it out would shrink the budget."""
     tips = (other.require_usable("a refit for the budget")["tip"] for other in others)
     return [tip.value - fit["tip"].value for tip in tips]
+
+
+def _central_shifts(fit: Fit, others: Iterable[Fit]) -> list[float]:
+    usable = (other.require_usable("a refit for the budget") for other in others)
+    return [other.central_tip[0] - fit.central_tip[0] for other in usable]
 
 
 def _line(name: str, method: str, shifts: list[float]) -> Line:
@@ -140,17 +151,17 @@ def _with_mags_moved(giants: Giants, by: float) -> Giants:
 
 def _density_line(fit: Fit, laws: Mapping[str, Fit]) -> Line:
     names = [name for name in laws if name != fit.details["density"]]
-    others = (laws[name].require_usable(f"the {name} law") for name in names)
-    shifts = [other.central_tip[0] - fit.central_tip[0] for other in others]
+    shifts = _central_shifts(fit, (laws[name] for name in names))
     method = f"largest shift with another law ({', '.join(names) or 'none was tried'})"
     return Line("density law", max(map(abs, shifts), default=0.0), method, shifts)
 
 
-def _sample_lines(giants: Giants, fit: Fit) -> Iterator[Line]:
+def _sample_lines(giants: Giants, fit: Fit, anchor: Fit) -> Iterator[Line]:
     """These shifts hold the noise of the stars left out, so err on the high side."""
 
     def line(name: str, method: str, *samples: Giants) -> Line:
-        return _line(name, method, _shifts(fit, *(refit(s, fit) for s in samples)))
+        fits = (fit_widely(sample, **model_of(fit)) for sample in samples)
+        return _line(name, method, _central_shifts(fit, fits))
 
     def without(rows: np.ndarray) -> Giants:
         return replace(giants, stars=giants.stars[~rows])
@@ -172,7 +183,7 @@ def _sample_lines(giants: Giants, fit: Fit) -> Iterator[Line]:
         yield line("RUWE", method, without(rows))
     if "colour" in stars and not stars.attrs.get("colour_correction"):
         method = "refit with the quadratic correction of Jang & Lee 2017, to V−I = 1.5"
-        yield _line("colour", method, _colour_shift(giants, fit))
+        yield _line("colour", method, _colour_shift(giants, anchor))
 
 
 def _colour_shift(giants: Giants, fit: Fit) -> list[float]:

@@ -40,6 +40,7 @@ class Calibration:
     Attributes:
         fit: The maximum of the likelihood, with the 95% interval of the tip.
         model: The best parameters for a tip at the middle of that interval.
+        bias: Of that middle, in mocks. It is taken out of `tip`.
         statistical: The error with the shape held.
         lines: All the other errors.
         variants: Tips under other assumptions. They explain differences from published
@@ -48,13 +49,14 @@ class Calibration:
 
     fit: Fit
     model: dict[str, float]
+    bias: float
     statistical: float
     lines: list[Line]
     variants: dict[str, float] = field(default_factory=dict)
 
     @property
     def tip(self) -> float:
-        return self.model["tip"]
+        return self.model["tip"] - self.bias
 
     @property
     def systematic(self) -> float:
@@ -82,6 +84,5 @@ class Calibration:
         stored = read_json(path, FORMAT, FORMAT_VERSION)
         lines = [Line(**line) for line in stored["lines"]]
         fit = Fit.from_dict(stored["fit"])
-        return cls(
-            fit, stored["model"], stored["statistical"], lines, stored["variants"]
-        )
+        plain = {n: stored[n] for n in ("model", "bias", "statistical", "variants")}
+        return cls(fit=fit, lines=lines, **plain)

@@ -32,10 +32,10 @@ def fit_widely(giants: Giants, **model: Any) -> Fit:
     return fit_giants(giants, **model, intervals=["tip"], drop=TWO_SIGMA_DROP)
 
 
-def central_model(giants: Giants, fit: Fit) -> Fit:
-    """The best model that has its tip at the middle of the interval."""
-    model = model_of(fit)
-    model["fixed"]["tip"] = fit.central_tip[0]
+def central_model(giants: Giants, fit: Fit, sigmas: float = 0) -> Fit:
+    """The best model whose tip is the central one, or so many errors from it."""
+    model, (tip, error) = model_of(fit), fit.central_tip
+    model["fixed"]["tip"] = tip + sigmas * error
     return fit_giants(giants, **model, intervals=[])
 
 

@@ -11,6 +11,7 @@ from firstrung.tip.surface import Point, Surface
 
 # A maximum within this of the best, in ln L, is inside the 95% interval.
 RIVAL_DROP = 2.0
+OPEN_INTERVAL = "the interval of {} is open: it reaches a bound"
 
 
 def maximise(
@@ -54,7 +55,7 @@ def maximise(
         parameters=_estimates(surface, best, covariance, ends),
         problems=problems,
         notes=_rivals(surface, best, peaks)
-        + [f"the interval of {n} is open: it reaches a bound" for n in open_ended],
+        + [OPEN_INTERVAL.format(name) for name in open_ended],
         covariance=_named_covariance(surface, best, covariance),
     )
 

@@ -14,12 +14,13 @@ from firstrung.tables.read import standardise
 
 COLUMNS = ("mag", "mag_error", "parallax", "parallax_error", "sin_b")
 
-# The quadrature is tested up to these errors and down to this latitude. The likelihood
-# is conditional on all three, so a cut on them biases nothing.
+# The quadrature is tested up to these errors and down to this latitude.
 MAX_MAG_ERROR = 1.0
 MAX_PARALLAX_ERROR = 2.0
 MIN_ERROR = 1e-5
 MIN_SIN_B = 0.05
+# No survey comes near this typical error, in mas; errors in arcsec do.
+LEAST_TYPICAL_PARALLAX_ERROR = 3e-4
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,10 @@ def load_giants(
         reasons = "; ".join(f"{count:,}: {reason}" for reason, count in excluded)
         raise InputError(f"{name}: no row can be used ({reasons})")
     stars = stars[kept].reset_index(drop=True)
+    if (typical := stars["parallax_error"].median()) < LEAST_TYPICAL_PARALLAX_ERROR:
+        raise InputError(
+            f"{name}: parallax_error is about {typical:.1g}; is it in mas?"
+        )
     stars.attrs["selection"] = asdict(selection)
     return Giants(stars, selection, name, tuple(excluded))
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from scipy.stats import gaussian_kde
 
 from firstrung.threads import thread_map
-from firstrung.tip.field import middle_of, surface_of
+from firstrung.tip.field import surface_of
 from firstrung.tip.giants import Giants
 from firstrung.tip.result import Fit
+from firstrung.tip.search import middle_of
 from firstrung.tip.surface import Surface
 
 # emcee's rule for a trustworthy autocorrelation time, and the usual one for R-hat.

@@ -2,8 +2,9 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from firstrung.tip.result import Estimate, Fit
 # Mean and spread of the magnitude errors: the paper's APASS sample, and DR3's spectra.
 MAG_ERRORS = {"APASS": (0.084, 0.065), "DR3": (0.012, 0.003), "DR4": (0.012, 0.003)}
 DR4_PARALLAX_ERROR = 0.01
+# A shift compares a mock with itself, so few are needed.
+_MOCKS_FOR_CUTS = 60
 # Each of the query's two cuts alone, and both.
 _CUTS: dict[str, dict[str, float]] = {
     "g": {"min_bp_rp": -math.inf},
@@ -33,23 +36,26 @@ _CUTS: dict[str, dict[str, float]] = {
 
 @dataclass(frozen=True)
 class Experiment:
-    """A truth to draw mocks from, and the model with which they are fitted.
+    """Truths to draw mocks from in turn, and the model with which they are fitted.
 
     Attributes:
         model: Options of `fit_giants`.
         survey: One of MAG_ERRORS, whose errors replace the sample's own.
         stars: In each mock; by default, one for each star of the sample.
-        query_cuts: Also refit each mock after the paper's G and colour cuts.
+        query_cuts: Also refit the first mocks after the paper's G and colour cuts.
         central: Take the calibration's `central_tip`, not the maximum and its interval.
+        error_trend: Let parallax errors follow magnitude as the sample's do, which the
+            likelihood does not allow for.
     """
 
     name: str
-    truth: Mapping[str, float]
+    truths: Sequence[Mapping[str, float]]
     model: Mapping[str, Any] = field(default_factory=dict)
     survey: str | None = None
     stars: int | None = None
     query_cuts: bool = False
     central: bool = False
+    error_trend: bool = False
 
 
 def survey_experiment(survey: str, beta: float, stars: int | None = None) -> Experiment:
@@ -57,19 +63,31 @@ def survey_experiment(survey: str, beta: float, stars: int | None = None) -> Exp
     truth = TRUTH | {"beta": beta}
     model = {"fixed": {name: truth[name] for name in ("alpha", "beta", "gamma")}}
     name = f"{survey}, β = {beta:g}"
-    return Experiment(name, truth, model, survey, stars, query_cuts=survey == "APASS")
+    return Experiment(name, [truth], model, survey, stars, query_cuts=survey == "APASS")
 
 
-def survey_experiments(stars: int | None = None) -> list[Experiment]:
-    """A strong and a weak break, and the errors of Table 2's forecast."""
-    cases = [("APASS", 0.8), ("DR3", 0.8), ("DR4", 0.8), ("APASS", 0.3), ("DR3", 0.3)]
-    return [survey_experiment(survey, beta, stars) for survey, beta in cases]
+def survey_plan(mocks: int, stars: int | None = None) -> list[tuple[Experiment, int]]:
+    """Each standard experiment, and its number of mocks.
+
+    A strong and a weak break test the coverage. Table 2's forecast, and errors that
+    follow magnitude, need only a quarter as many mocks.
+    """
+    cases = product((0.8, 0.3), ("APASS", "DR3"))
+    plan = [(survey_experiment(survey, beta, stars), mocks) for beta, survey in cases]
+    forecast = survey_experiment("DR4", 0.8, stars)
+    trend = replace(plan[1][0], name="DR3, error trend", error_trend=True)
+    return plan + [(one, max(4, mocks // 4)) for one in (forecast, trend)]
 
 
 def own_experiment(giants: Giants, fit: Fit) -> Experiment:
-    """Mocks of a calibration's own model, analysed by its own recipe."""
-    truth = central_model(giants, fit).values
-    return Experiment(OWN, truth, model_of(fit), query_cuts=True, central=True)
+    """Mocks of a calibration's own model, analysed by its own recipe.
+
+    How well the recipe does depends on the truth, so that is the central tip and one
+    error to either side of it, each with its best shape.
+    """
+    truths = [central_model(giants, fit, sigmas).values for sigmas in (0, -1, 1)]
+    flags = {"query_cuts": True, "central": True, "error_trend": True}
+    return Experiment(OWN, truths, model_of(fit), None, None, **flags)
 
 
 def recover(
@@ -84,22 +102,29 @@ def recover(
 
     def one(index: int) -> dict[str, Any]:
         rng = np.random.default_rng([seed, zlib.crc32(experiment.name.encode()), index])
-        return {"experiment": experiment.name, "mock": index} | _recover_one(
-            giants, experiment, rng
-        )
+        truth = experiment.truths[index % len(experiment.truths)]
+        mock, fit, row = _recover_one(giants, experiment, truth, rng)
+        if experiment.query_cuts and index < _MOCKS_FOR_CUTS:
+            row |= _cut_shifts(mock, fit, truth, rng)
+        return {"experiment": experiment.name, "mock": index} | row
 
     return pd.DataFrame(thread_map(one, indices))
 
 
 def _recover_one(
-    giants: Giants, experiment: Experiment, rng: np.random.Generator
-) -> dict[str, Any]:
-    truth, model = experiment.truth, dict(experiment.model)
+    giants: Giants,
+    experiment: Experiment,
+    truth: Mapping[str, float],
+    rng: np.random.Generator,
+) -> tuple[Giants, Fit, dict[str, Any]]:
+    model = dict(experiment.model)
+    design, error_trend = _design(giants, experiment, rng)
     stars = redraw_giants(
-        _design(giants, experiment, rng),
+        design,
         truth,
         selection=giants.selection,
         density=model.get("density", "exponential"),
+        error_trend=error_trend,
         seed=rng,
     )
     if prior := model.get("prior"):
@@ -127,7 +152,7 @@ def _recover_one(
         "lower": interval[0],
         "upper": interval[1],
     }
-    return row | (_cut_shifts(mock, fit, truth, rng) if experiment.query_cuts else {})
+    return mock, fit, row
 
 
 def _cut_shifts(
@@ -148,8 +173,14 @@ def _cut_shifts(
 
 def _design(
     giants: Giants, experiment: Experiment, rng: np.random.Generator
-) -> pd.DataFrame:
-    design = giants.stars[["mag_error", "parallax_error", "sin_b"]]
+) -> tuple[pd.DataFrame, float]:
+    """The mock's errors and latitudes, and the trend of its parallax errors."""
+    design, trend = giants.stars[["mag_error", "parallax_error", "sin_b"]], 0.0
+    if experiment.error_trend:
+        mag = giants.stars["mag"] - np.mean(giants.selection.mag_range)
+        trend = np.polyfit(mag, np.log10(design["parallax_error"]), 1)[0]
+        level = design["parallax_error"] / 10 ** (trend * mag)
+        design = design.assign(parallax_error=level)
     if experiment.stars:
         design = design.iloc[rng.integers(len(design), size=experiment.stars)]
     if experiment.survey:
@@ -160,4 +191,4 @@ def _design(
     if experiment.survey == "DR4":
         scale = DR4_PARALLAX_ERROR / design["parallax_error"].median()
         design = design.assign(parallax_error=design["parallax_error"] * scale)
-    return design
+    return design, trend
