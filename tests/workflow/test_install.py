@@ -1,6 +1,7 @@
 """`firstrung run` and `firstrung init`, from the checkout and installed elsewhere."""
 
 import os
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -78,13 +79,13 @@ def install(requirement, folder):
 
 
 @pytest.mark.slow
-def test_the_wheel_runs_the_default_workflow(tmp_path, default_results):
+def test_the_wheel_runs_the_default_workflow(tmp_path, default_results, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     call([UV, "build", "--out-dir", tmp_path / "the wheel", ROOT], tmp_path)
     firstrung = install(next(tmp_path.glob("the wheel/*.whl")), tmp_path)
     folder = tmp_path / "an empty folder"
     run = call([firstrung, "run", "--cores", "2"], folder)
-    assert "an environment/lib" in run.stdout and str(ROOT / "src") not in run.stdout
-    assert "firstrung/bundled/profiles/default" in run.stdout
+    assert re.search("an environment/lib/.*/bundled/profiles/default", run.stdout)
     assert_identical_tables(folder / "results" / "default", default_results)
 
     call([firstrung, "init"], folder)
@@ -104,8 +105,9 @@ def test_the_wheel_runs_the_default_workflow(tmp_path, default_results):
 
 
 @pytest.mark.slow
-def test_an_install_from_git_runs_the_workflow(tmp_path, tiny_results):
+def test_an_install_from_git_runs_the_workflow(tmp_path, tiny_results, monkeypatch):
     """The working tree is what is tested: it is committed to a new repository."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     repository = tmp_path / "a repository"
     call(["git", "init", "--quiet"], repository)
     git = ["git", "-c", "user.name=test", "-c", "user.email=", f"--work-tree={ROOT}"]

@@ -8,13 +8,17 @@ def csv_rows(path):
         return list(csv.DictReader(file))
 
 
-def headlines(rows):
-    """The two papers' results; each stage lists its main ones first."""
-    papers = ("TRGB", "Parallaxes")
-    topics = dict.fromkeys(r["topic"] for r in rows if r["topic"].startswith(papers))
-    return [
-        row for topic in topics for row in [r for r in rows if r["topic"] == topic][:3]
-    ]
+def by_topic(rows, prefixes="", first=None):
+    """The summary's rows, topic by topic. Each stage lists its main results first."""
+    topics = {}
+    for row in rows:
+        if row["topic"].startswith(prefixes):
+            topics.setdefault(row["topic"], []).append(row)
+    return [row for listed in topics.values() for row in listed[:first]]
+
+
+def shortened(cell):
+    return f"{float(cell):.6g}" if re.fullmatch(r"-?\d+\.\d{7,}", cell) else cell
 
 
 def rounded(value, error):
