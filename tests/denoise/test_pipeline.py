@@ -79,6 +79,22 @@ def test_a_saved_prior_brings_its_error_scale(table, run_firstrung):
     assert (read_prior("prior.json").errors.scale, one.prior.errors.scale) == (1.3, 1)
 
 
+@pytest.mark.parametrize(
+    ("flags", "axes"),
+    [
+        (["--proper-motion"], ("colour", "motion", "y")),
+        (["--context"], ("colour", "mag", "y")),
+    ],
+)
+def test_a_flag_adds_its_own_axes_alone(table, run_firstrung, flags, axes):
+    pmra, pmdec = np.random.default_rng(0).normal(0, 20, (2, len(table)))
+    moving = table.drop(columns=["ra", "dec"], errors="ignore")
+    moving.assign(pmra=pmra, pmdec=pmdec).to_csv("moving.csv", index=False)
+    saving = ["--out", "a.csv", "--save-prior", "prior.json"]
+    run_firstrung("denoise", "moving.csv", *saving, *flags)
+    assert read_prior("prior.json").features.axes == axes
+
+
 def test_a_prior_for_other_bands_is_refused(table):
     prior = denoise_table(table).prior
     with pytest.raises(InputError, match="prior's mag is J and the table's is G"):

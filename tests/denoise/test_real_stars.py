@@ -90,9 +90,9 @@ def test_hipparcos_with_proper_motion(data):
         denoise_table(path, error_scale=1.26, proper_motion=True), data
     )
     assert errors["parallax_q50"] <= 0.45
-    # These two only guard against a decline: the goals are 0.45 and at least 66%.
+    # This only guards against a decline: the goal is 0.45.
     assert errors["parallax_mean"] <= 0.46
-    assert 0.65 <= within <= 0.71
+    assert 0.66 <= within <= 0.71
 
 
 def test_hipparcos_near_stars_and_white_dwarfs_keep_their_parallaxes(hipparcos):

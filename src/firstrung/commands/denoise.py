@@ -51,10 +51,10 @@ _FILE = click.Path(dir_okay=False)
 )
 @click.option("--proper-motion", is_flag=True, help="Also learn from proper motions.")
 @click.option(
-    "--context/--no-context",
-    default=None,
-    help="Also learn from apparent magnitude and Galactic latitude.  "
-    "[default: with --proper-motion]",
+    "--context",
+    is_flag=True,
+    help="Also learn from apparent magnitude and Galactic latitude. The prior then "
+    "suits this survey alone.",
 )
 @click.option(
     "--extra-colour",

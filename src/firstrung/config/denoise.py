@@ -26,8 +26,8 @@ class Options(Section):
     """Added to every parallax error in quadrature (mas). Else 0, or the `prior`'s."""
     proper_motion: bool = False
     """Use proper motions as further information."""
-    context: bool | None = None
-    """Use apparent magnitude and latitude too. Unless set, as `proper_motion`."""
+    context: bool = False
+    """Use apparent magnitude and latitude too; the prior then suits one survey."""
     paper: bool = False
     """As the paper: diagonal noise, no regulariser or damping, 0.01 to 100 mas."""
     prior: str | None = None

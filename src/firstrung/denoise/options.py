@@ -21,8 +21,7 @@ class Options:
         components: the most Gaussians in a fit (128 unless given), or "auto".
         error_scale, error_floor: see `ErrorModel`. Unless given they are the stored
             prior's, or 1 and 0. A scale of "auto" is estimated from the stars.
-        proper_motion, context: see `Features`. Proper motion brings context with it,
-            unless that is False.
+        proper_motion, context: see `Features`.
         paper: Anderson et al.'s diagonal noise, no regulariser, and 0.01 to 100 mas.
         prior: a prior or its file, to apply in place of a fit.
         same_bands: vouch that it is in the table's bands, where names cannot tell.
@@ -38,7 +37,7 @@ class Options:
     error_scale: float | Literal["auto"] | None = None
     error_floor: float | None = None
     proper_motion: bool = False
-    context: bool | None = None
+    context: bool = False
     paper: bool = False
     prior: Prior | PathLike | None = None
     same_bands: bool = False

@@ -79,8 +79,9 @@ def table_request(options: Options, stored: Prior | None) -> dict[str, Any]:
 
 def fit_settings(stars: pd.DataFrame, options: Options) -> dict[str, Any]:
     """The arguments of `fit_prior`."""
-    context = options.proper_motion if options.context is None else options.context
-    features = Features.of(stars, proper_motion=options.proper_motion, context=context)
+    features = Features.of(
+        stars, proper_motion=options.proper_motion, context=options.context
+    )
     errors = _errors(options, ErrorModel())
     if options.error_scale == "auto":
         scale = estimate_error_scale(
