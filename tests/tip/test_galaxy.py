@@ -1,16 +1,20 @@
 """Galaxy fits on simulated and real photometry."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from firstrung.config.settings import load_runs
 from firstrung.errors import FitError, InputError
 from firstrung.simulate.galaxy import Camera, draw_artificial_stars, draw_galaxy
 from firstrung.tables.write import write_table
-from firstrung.tip.galaxy import distance_modulus, fit_galaxy
+from firstrung.tip.galaxy import cautious_tip, distance_modulus, fit_galaxy
+from firstrung.tip.galaxy_edge import find_edge
+from firstrung.tip.galaxy_stars import prepare_photometry
 from firstrung.tip.result import Estimate
 
 TRUTH = {"tip": 25.0, "alpha": 0.3, "beta": 0.6, "gamma": 0.3}
@@ -53,8 +57,10 @@ def test_real_tips(data, name):
     for guess in (None, tip - 0.3, tip + 0.3):
         fit = fit_galaxy(path, guess=guess, fixed=SLOPES, bootstrap=0)
         assert fit.converged
-        assert fit["tip"].value == pytest.approx(tip, abs=0.01)
-        assert fit["beta"].value == pytest.approx(beta, abs=0.02)
+        # The independent fits have no completeness term.
+        slack = 4 if "inferred_completeness" in fit.details else 1
+        assert fit["tip"].value == pytest.approx(tip, abs=0.01 * slack)
+        assert fit["beta"].value == pytest.approx(beta, abs=0.02 * slack)
     default = fit_galaxy(path, bootstrap=0)
     assert default.converged and not default.fixed
     assert default["tip"].value == pytest.approx(edge, abs=0.05)
@@ -73,11 +79,71 @@ def test_sparse_real_fields_are_fitted_or_refused(data):
     assert "stars lie below the tip" in str(guided)
 
 
+@pytest.mark.parametrize("name", REAL)
+def test_thinned_and_shallow_real_fields_give_the_tip_or_nothing(data, name):
+    mag, tip = prepare_photometry(data / "galaxies" / name).mag, REAL[name][0]
+    rng = np.random.default_rng(5)
+
+    def errors(chances):
+        found = []
+        for chance in chances:
+            with suppress(FitError):
+                found.append(find_edge(mag[rng.random(len(mag)) < chance]).mag - tip)
+        return np.abs(found)
+
+    # The edge only starts the fit, which looks 0.5 mag each way.
+    halves = errors([0.5] * 20)
+    assert len(halves) >= 15 and halves.max() < 0.4
+    cuts = [mag < tip + depth for depth in (0.1, 0.2, 0.4, 0.7)]
+    losses = [expit((tip + depth - mag) / 0.15) for depth in (0.2, 0.4, 0.7)]
+    assert errors([0.3, 0.2] * 5 + cuts + losses * 3).max() < 0.4
+
+
+def test_the_asymptotic_giants_onset_is_not_taken_for_the_tip():
+    # The onset, at 24, is the more significant step.
+    stars = mock(count=30_000, beta=0.35)
+    stars = stars[(stars["mag"] > 24) | (stars.index % 30 == 0)]
+    fit = fit_galaxy(stars, bootstrap=0)
+    assert fit["tip"].value == pytest.approx(25, abs=0.05)
+    assert "step at 24.0 was taken for the asymptotic giants" in str(fit)
+    with pytest.raises(FitError, match=r"step at 24\.0 may be.*is at 25\.0"):
+        fit_galaxy(stars[stars["mag"] < 25.25])
+
+
+def test_a_gentle_loss_is_inferred():
+    camera = Camera(25.7, softness=0.4, scatter=0.2)
+    fits = [fit_galaxy(mock(seed, 8000, camera), bootstrap=0) for seed in range(8)]
+    assert all("inferred_completeness" in fit.details for fit in fits)
+    errors = np.array([fit["tip"].value - 25 for fit in fits])
+    assert abs(errors.mean()) < 0.02 and np.abs(errors).max() < 0.06
+
+
+def test_a_shallow_slope_is_no_loss():
+    fit = fit_galaxy(mock(count=50_000, camera=Camera(28.0), alpha=0.15))
+    assert "inferred_completeness" not in fit.details
+
+
+def test_a_truly_steep_bright_slope_is_believed():
+    camera = Camera(27.5, floor=0.1)
+    tips = [
+        fit_galaxy(mock(seed, 150_000, camera, gamma=1.0, beta=0.35), bootstrap=0)[
+            "tip"
+        ]
+        for seed in range(8)
+    ]
+    assert abs(np.median([tip.value for tip in tips]) - 25) < 0.02
+    assert sum(tip.lower < 25 < tip.upper for tip in tips) >= 3
+
+
 def test_free_slopes_leave_a_real_edge_and_say_so(data):
     path = data / "galaxies" / "NGC4258-5.csv"
     loose = fit_galaxy(path, stay_on_edge=False, bootstrap=0)
     assert loose["tip"].value > 25.55 and "off the edge" in str(loose)
-    guarded = fit_galaxy(path)
+    guarded = fit_galaxy(path, calibration=(-4.0, 0.0))
+    for tip in (guarded["tip"], cautious_tip(guarded)):
+        assert tip.upper >= loose["tip"].upper
+        assert tip.error > loose["tip"].value - tip.value
+    assert guarded.details["distance_modulus"]["upper"] > loose["tip"].value + 4
     assert guarded.details["tip_with_free_slopes"] == loose["tip"].value
     assert guarded.details["goodness"]["p_value"] < 1e-3
     assert guarded.details["bootstrap"]["resamplings"] == 100

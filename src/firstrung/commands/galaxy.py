@@ -1,6 +1,6 @@
 """`firstrung galaxy`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,9 @@ from firstrung.commands.options import (
     json_option,
     number,
 )
+
+if TYPE_CHECKING:
+    from firstrung.tip.result import Estimate
 
 
 def _mean_and_width(text: str) -> tuple[float, float]:
@@ -96,7 +99,12 @@ def galaxy(
     alpha, beta and gamma.
     """
     from firstrung.files import to_json
-    from firstrung.tip.galaxy import SLOPE_PRIORS, fit_photometry, with_distance
+    from firstrung.tip.galaxy import (
+        SLOPE_PRIORS,
+        cautious_tip,
+        fit_photometry,
+        with_distance,
+    )
     from firstrung.tip.galaxy_stars import prepare_photometry
 
     fitting = {
@@ -117,10 +125,13 @@ def galaxy(
 
         use_style()
         save_figure(plot_galaxy(photometry, fit), [figure], simulated=fit.simulated)
-    click.echo(to_json(fit.to_dict()) if as_json else f"{fit}\n{_checks(fit.details)}")
+    if as_json:
+        click.echo(to_json(fit.to_dict()))
+    else:
+        click.echo(f"{fit}\n{_checks(fit.details, cautious_tip(fit))}")
 
 
-def _checks(details: dict[str, Any]) -> str:
+def _checks(details: dict[str, Any], tip: "Estimate") -> str:
     lines = [
         "Window {:.2f} to {:.2f} mag; Sobel edge {sobel_edge:.2f}; "
         "contrast {contrast:.1f}".format(*details["window"], **details)
@@ -128,6 +139,10 @@ def _checks(details: dict[str, Any]) -> str:
     for name, spread in details.get("bootstrap", {}).get("parameters", {}).items():
         lines.append(
             f"Bootstrap: {name} {spread['lower']:.4f} to {spread['upper']:.4f}"
+        )
+    if "bootstrap" in details and not tip.fixed:
+        lines.append(
+            f"Tip, spanning both: {tip.value:.3f} ({tip.lower:.3f} to {tip.upper:.3f})"
         )
     if modulus := details.get("distance_modulus"):
         dust = "" if details["extinction"] else ", with no correction for extinction"

@@ -34,7 +34,7 @@ EDGE_TOLERANCE = 0.04
 MAX_BOOTSTRAP = 100_000
 
 _FEW_STARS = 100
-_BAD_FIT = 0.001
+_BAD_FIT, _GOOD_FIT = 0.001, 0.05
 
 
 def fit_galaxy(
@@ -67,7 +67,7 @@ def fit_galaxy(
         fixed: Parameters to hold. The others are fitted.
         priors: Mean and standard deviation of Gaussian priors, by parameter.
         stay_on_edge: Narrow the priors if free slopes draw the tip off the edge, as
-            they do on most real photometry. A note then says how far it would go.
+            they do on most real photometry. The intervals then span both fits.
         artificial_stars: A table of `mag_in` and `mag_out` (empty if not recovered).
             It gives completeness, bias and scatter, in place of the quoted errors.
         calibration: The tip's absolute magnitude and its error, for
@@ -124,7 +124,7 @@ def fit_photometry(
     try:
         edge = None if "tip" in fixed else find_edge(photometry.mag, guess)
         centre = edge.mag if edge else (fixed["tip"] if guess is None else guess)
-        photometry = with_any_loss(photometry, {"tip": centre, **slopes})
+        photometry = with_any_loss(photometry, {"tip": centre, **slopes}, window)
         if edge:
             first = frame_around(photometry, centre, window)
             anchor = first.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
@@ -135,7 +135,9 @@ def fit_photometry(
 
     fit = frame.fit(fixed, priors)
     if edge and not SLOPE_PRIORS.keys() <= fixed.keys():
-        fit, priors = _on_the_edge(frame, fit, anchor, priors, stay_on_edge)
+        scatter = float(photometry.response.at(centre)[2])
+        if _is_off_the_edge(frame, fit, anchor, scatter):
+            fit, priors = _on_the_edge(frame, fit, anchor, priors, stay_on_edge)
     details: dict[str, Any] = {"priors": dict(priors), "goodness": frame.goodness(fit)}
     if bootstrap is None and edge and details["goodness"]["p_value"] < _BAD_FIT:
         bootstrap = 100
@@ -147,7 +149,10 @@ def fit_photometry(
 
 
 def cautious_tip(fit: Fit) -> Estimate:
-    """The tip, with an interval that spans the profile's and any bootstrap's."""
+    """The tip, with an interval that spans the fit's and any bootstrap's.
+
+    The fit's own includes any shift that narrowed priors have prevented.
+    """
     tip = fit["tip"]
     resampled = fit.details.get("bootstrap", {}).get("parameters", {}).get("tip")
     if not resampled:
@@ -189,6 +194,30 @@ def with_distance(fit: Fit, absolute: float, error: float = 0.0) -> Fit:
     return replace(fit, details=fit.details | distance)
 
 
+def _tolerance(anchor: Estimate) -> float:
+    return max(EDGE_TOLERANCE, 2 * (anchor.half_width or 0))
+
+
+def _is_off_the_edge(frame: Frame, fit: Fit, anchor: Estimate, scatter: float) -> bool:
+    """Whether free slopes have moved the tip, and something speaks against them.
+
+    Within the scatter a slope and a step look alike, so wrong fixed slopes misplace the
+    tip by up to that much. Free ones are believed that far, if they fit the counts.
+    """
+    shift = abs(fit["tip"].value - anchor.value)
+    if shift <= _tolerance(anchor):
+        return False
+    return shift > scatter or frame.goodness(fit)["p_value"] < _GOOD_FIT
+
+
+def _spanning(estimate: Estimate, other: Estimate) -> Estimate:
+    """`estimate`, with an error and an interval that allow for `other`."""
+    ends = [estimate.lower, estimate.upper, other.lower, other.value, other.upper]
+    known = [estimate.value, *(end for end in ends if end is not None)]
+    error = math.hypot(estimate.error or 0, other.value - estimate.value)
+    return replace(estimate, error=error, lower=min(known), upper=max(known))
+
+
 def _on_the_edge(
     frame: Frame, fit: Fit, anchor: Estimate, priors: Priors, stay: bool
 ) -> tuple[Fit, Priors]:
@@ -198,10 +227,7 @@ def _on_the_edge(
     and metal-rich giants round its shoulder. Free slopes fit that shoulder instead, and
     with thousands of stars no fixed prior can stop them.
     """
-    tolerance = max(EDGE_TOLERANCE, 2 * (anchor.half_width or 0))
-    free = fit["tip"].value
-    if abs(free - anchor.value) <= tolerance:
-        return fit, priors
+    loose, free = fit, fit["tip"].value
     slopes = priors.keys() & SLOPE_PRIORS.keys()
     note = (
         f"free slopes have drawn the tip {free - anchor.value:+.2f} mag off the edge, "
@@ -215,15 +241,18 @@ def _on_the_edge(
             for name, (mean, width) in priors.items()
         }
         fit = frame.fit(fit.fixed, narrow)
-        if abs(fit["tip"].value - anchor.value) <= tolerance:
+        if abs(fit["tip"].value - anchor.value) <= _tolerance(anchor):
             note = (
                 f"the slopes' priors were narrowed {narrowing} times to keep the tip "
                 "on the edge. Unnarrowed they move it by "
-                f"{free - fit['tip'].value:+.2f} mag, a dependence on the model that "
-                "the interval leaves out"
+                f"{free - fit['tip'].value:+.2f} mag, so the intervals and errors "
+                "have been widened to span both fits"
             )
+            widened = {n: _spanning(fit[n], loose[n]) for n in fit.parameters}
             details = {"tip_with_free_slopes": free}
-            return replace(fit, notes=[*fit.notes, note], details=details), narrow
+            notes = [*fit.notes, note]
+            fit = replace(fit, parameters=widened, notes=notes, details=details)
+            return fit, narrow
     problems = [*fit.problems, note]
     return replace(fit, converged=False, usable=False, problems=problems), priors
 
@@ -240,8 +269,8 @@ def _described(
     if (goodness := fit.details["goodness"])["p_value"] < _BAD_FIT:
         notes.append(
             "the counts are not a broken power law (deviance {deviance:.0f} for "
-            "{degrees} degrees of freedom), so trust the bootstrap's "
-            "interval over the profile's".format(**goodness)
+            "{degrees} degrees of freedom), so take the bootstrap's "
+            "interval where it is the wider".format(**goodness)
         )
     if abs(sobel - tip) > 0.15:
         notes.append(f"the Sobel edge, {sobel:.2f}, disagrees with the fitted tip")

@@ -23,6 +23,13 @@ _SLOPES = np.linspace(0.0, 1.2, 25)
 _USUAL_SLOPE, _SLOPE_SPREAD = 0.3, 0.1
 # The red clump and the horizontal branch lie 3 to 4.5 mag below the tip.
 _CLUMP_BELOW_TIP = (2.7, 4.8)
+# The asymptotic giants set in up to this far above the tip, with a step of their own.
+_ONSET_ABOVE_TIP = 1.5
+# A fainter step is a rival with this many standard deviations, and this share of the
+# brighter one's. The share keeps the ripples of a rich field from being rivals.
+_RIVAL, _RIVAL_SHARE = 2.0, 1 / 3
+# Below its tip's shoulder, no red giant branch is steeper than this, in dex a mag.
+_SHOULDER, _STEEPEST_BRANCH = 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
     """The tip of the red giant branch, to about 0.1 mag.
 
     It is the most significant step in the counts: near `guess`, or else anywhere but
-    at a bump (red clump, horizontal branch, asymptotic giants).
+    at a bump (red clump, horizontal branch) or the onset of the asymptotic giants.
     """
     centres, counts = _histogram(mag)
     brightest, faintest = covered_range(mag)
@@ -56,24 +63,50 @@ def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
     significance, step = _steps(counts, usable, _HALF_WIDTH)
     # With many stars, a mere bend passes for a step; but not when seen from close by.
     sharp = _steps(counts, usable, _HALF_WIDTH / 2)[1] > 10 ** (LEAST_STEP / 2)
-    inside = (trials > brightest + LEAST_DEPTH) & (trials < faintest - LEAST_DEPTH)
     significance *= (step > 10**LEAST_STEP) & sharp
     peaks = significance == maximum_filter1d(significance, round(0.5 / BIN) + 1)
-    peaks &= inside & (significance >= SIGNIFICANT_NEAR_GUESS)
+    peaks &= (trials > brightest + LEAST_DEPTH) & (significance >= _RIVAL)
     order = sorted(np.flatnonzero(peaks), key=lambda index: -significance[index])
-    edges = [Edge(float(trials[index]), float(significance[index])) for index in order]
+    steps = [Edge(float(trials[index]), float(significance[index])) for index in order]
+    edges = [
+        edge
+        for edge in steps
+        if edge.mag < faintest - LEAST_DEPTH
+        and edge.significance >= SIGNIFICANT_NEAR_GUESS
+    ]
     extent = f"the counts are usable from {brightest:.2f} to {faintest:.2f} mag"
 
     bumps = [edge for edge in edges if _is_bump(edge, centres, counts)]
+
+    def doubt(edge: Edge) -> str | None:
+        return _fainter_rise(edge, steps, centres[usable], counts[usable])
+
+    def search() -> Edge:
+        best = _best_edge(edges, bumps, extent)
+        rival = _rival(best, steps)
+        clear = max(SIGNIFICANT, best.significance / 2)
+        if rival in edges and rival not in bumps and rival.significance >= clear:
+            passed = f"the step at {best.mag:.1f} was taken for the asymptotic giants"
+            best = replace(rival, doubts=(passed,))
+        if reason := doubt(best):
+            raise FitError(f"shows no clear tip: {reason}; choose with --guess")
+        if faintest - best.mag < _ONSET_ABOVE_TIP and not best.doubts:
+            shallow = (
+                f"the counts end {faintest - best.mag:.1f} mag below this edge; if the "
+                "table stops short of the tip, it is the asymptotic giants' onset"
+            )
+            best = replace(best, doubts=(shallow,))
+        return best
+
     if guess is None:
-        return _best_edge(edges, bumps, extent)
+        return search()
 
     near = next((e for e in edges if abs(e.mag - guess) <= GUESS_REACH), None)
     try:
-        best = _best_edge(edges, bumps, extent)
+        best = search()
     except FitError:
         best = None
-    elsewhere = best is not None and best != near
+    elsewhere = best is not None and (near is None or best.mag != near.mag)
     clearest = f"the clearest edge is at {best.mag:.1f}" if best else extent
     if near is None or (elsewhere and near.significance < SIGNIFICANT):
         raise FitError(
@@ -81,6 +114,8 @@ def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
             f"{clearest}"
         )
     doubts = [clearest] if elsewhere else []
+    if reason := doubt(near):
+        doubts.append(reason)
     if near in bumps:
         doubts.append("the counts dip below this edge, as they do below a red clump")
     if near.significance < SIGNIFICANT:
@@ -124,6 +159,33 @@ def _best_edge(edges: list[Edge], bumps: list[Edge], extent: str) -> Edge:
                 "may be the red clump; choose with --guess"
             )
     return best
+
+
+def _rival(edge: Edge, steps: list[Edge]) -> Edge | None:
+    """The best of `steps` that would make `edge` the asymptotic giants' onset."""
+    least = _RIVAL_SHARE * edge.significance
+    fainter = (s for s in steps if 0 < s.mag - edge.mag <= _ONSET_ABOVE_TIP)
+    return next((step for step in fainter if step.significance >= least), None)
+
+
+def _fainter_rise(
+    edge: Edge, steps: list[Edge], centres: NDArray, counts: NDArray
+) -> str | None:
+    """Why the tip may lie below `edge`: another step, or counts that climb too fast."""
+    onset = f"the step at {edge.mag:.1f} may be where the asymptotic giants set in"
+    if rival := _rival(edge, steps):
+        return f"{onset}, for another ({rival.significance:.1f}σ) is at {rival.mag:.1f}"
+    below = (centres > edge.mag + _SHOULDER) & (centres < edge.mag + _ONSET_ABOVE_TIP)
+    mag, stars = centres[below], counts[below]
+    if len(mag) < 2 or not stars.any():
+        return None
+    # A power law's slope shows in its stars' mean magnitude (the score test).
+    steepest = 10 ** (_STEEPEST_BRANCH * (mag - edge.mag))
+    offset = mag - np.average(mag, weights=steepest)
+    noise = np.sqrt(stars.sum() * np.average(offset**2, weights=steepest))
+    if stars @ offset > noise:
+        return f"{onset}, for the counts rise too fast from there to {mag[-1]:.1f}"
+    return None
 
 
 def _histogram(mag: NDArray, width: float = BIN) -> tuple[NDArray, NDArray]:
