@@ -91,11 +91,11 @@ def test_thinned_and_shallow_real_fields_give_the_tip_or_nothing(data, name):
                 found.append(find_edge(mag[rng.random(len(mag)) < chance]).mag - tip)
         return np.abs(found)
 
-    # The edge only starts the fit, which looks 0.5 mag each way.
     halves = errors([0.5] * 20)
-    assert len(halves) >= 15 and halves.max() < 0.4
+    assert len(halves) >= 15 and halves.max() < 0.25
     cuts = [mag < tip + depth for depth in (0.1, 0.2, 0.4, 0.7)]
     losses = [expit((tip + depth - mag) / 0.15) for depth in (0.2, 0.4, 0.7)]
+    # The edge only starts the fit, which looks 0.5 mag each way.
     assert errors([0.3, 0.2] * 5 + cuts + losses * 3).max() < 0.4
 
 

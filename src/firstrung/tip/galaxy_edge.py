@@ -23,8 +23,9 @@ _SLOPES = np.linspace(0.0, 1.2, 25)
 _USUAL_SLOPE, _SLOPE_SPREAD = 0.3, 0.1
 # The red clump and the horizontal branch lie 3 to 4.5 mag below the tip.
 _CLUMP_BELOW_TIP = (2.7, 4.8)
-# The asymptotic giants set in up to this far above the tip, with a step of their own.
-_ONSET_ABOVE_TIP = 1.5
+# The asymptotic giants set in between these distances above the tip, with a step of
+# their own. A closer pair of steps may as well be the tip and its shoulder.
+_LEAST_ONSET, _ONSET_ABOVE_TIP = 0.4, 1.5
 # A fainter step is a rival with this many standard deviations, and this share of the
 # brighter one's. The share keeps the ripples of a rich field from being rivals.
 _RIVAL, _RIVAL_SHARE = 2.0, 1 / 3
@@ -85,7 +86,12 @@ def find_edge(mag: NDArray, guess: float | None = None) -> Edge:
         best = _best_edge(edges, bumps, extent)
         rival = _rival(best, steps)
         clear = max(SIGNIFICANT, best.significance / 2)
-        if rival in edges and rival not in bumps and rival.significance >= clear:
+        if (
+            rival in edges
+            and rival not in bumps
+            and rival.significance >= clear
+            and rival.mag - best.mag > _LEAST_ONSET
+        ):
             passed = f"the step at {best.mag:.1f} was taken for the asymptotic giants"
             best = replace(rival, doubts=(passed,))
         if reason := doubt(best):
