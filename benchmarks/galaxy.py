@@ -10,9 +10,9 @@ from timing import Timing, best_of, markdown, time_command
 
 from firstrung.simulate.galaxy import Camera, draw_artificial_stars, draw_galaxy
 from firstrung.tables.write import write_table
-from firstrung.tip.galaxy import fit_galaxy
-from firstrung.tip.galaxy_frame import frame_around
-from firstrung.tip.galaxy_stars import prepare_photometry
+from firstrung.tip.galaxy.fit import fit_galaxy
+from firstrung.tip.galaxy.frame import frame_around
+from firstrung.tip.galaxy.stars import prepare_photometry
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from galaxy_quadrature import direct_log_likelihood

@@ -8,7 +8,7 @@ from _job import Job
 
 from firstrung.files import write_text
 from firstrung.summary import Comparison, write_comparisons
-from firstrung.tip.galaxy import cautious_tip
+from firstrung.tip.galaxy.fit import cautious_tip
 from firstrung.tip.result import Fit
 
 OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"

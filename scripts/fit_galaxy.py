@@ -4,8 +4,8 @@ from functools import partial
 
 from _job import Job
 
-from firstrung.tip.galaxy import fit_photometry
-from firstrung.tip.galaxy_stars import prepare_photometry
+from firstrung.tip.galaxy.fit import fit_photometry
+from firstrung.tip.galaxy.stars import prepare_photometry
 
 
 def main(job: Job) -> None:

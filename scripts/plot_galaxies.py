@@ -4,7 +4,7 @@ from _job import Job
 
 from firstrung.figures.galaxy import plot_galaxy
 from firstrung.figures.style import save_figure, use_style
-from firstrung.tip.galaxy_stars import prepare_photometry
+from firstrung.tip.galaxy.stars import prepare_photometry
 from firstrung.tip.result import Fit
 
 

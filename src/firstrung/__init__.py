@@ -28,7 +28,7 @@ _MODULES = {
     "tip.calibration": ["best_density", "compare_densities", "shape_prior"],
     "tip.coverage": ["summarise_mocks"],
     "tip.field": ["fit_field", "fit_giants"],
-    "tip.galaxy": ["fit_galaxy"],
+    "tip.galaxy.fit": ["fit_galaxy"],
     "tip.giants": ["load_giants"],
     "tip.goodness": ["goodness_of_fit"],
     "tip.grids": ["profile_likelihood"],

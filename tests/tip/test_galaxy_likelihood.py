@@ -6,8 +6,8 @@ from galaxy_quadrature import direct_log_likelihood
 from scipy.special import expit
 
 from firstrung.simulate.galaxy import Camera, draw_artificial_stars
-from firstrung.tip.galaxy_likelihood import GalaxyLikelihood
-from firstrung.tip.galaxy_response import Response, measured_response, quoted_response
+from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
+from firstrung.tip.galaxy.response import Response, measured_response, quoted_response
 
 WINDOW = (24.0, 26.0)
 

@@ -99,13 +99,13 @@ def galaxy(
     alpha, beta and gamma.
     """
     from firstrung.files import to_json
-    from firstrung.tip.galaxy import (
+    from firstrung.tip.galaxy.fit import (
         SLOPE_PRIORS,
         cautious_tip,
         fit_photometry,
         with_distance,
     )
-    from firstrung.tip.galaxy_stars import prepare_photometry
+    from firstrung.tip.galaxy.stars import prepare_photometry
 
     fitting = {
         name: options.pop(name) for name in ("guess", "window", "fixed", "bootstrap")

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from firstrung.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
-from firstrung.tip.galaxy_completeness import with_logistic_loss
-from firstrung.tip.galaxy_edge import sobel_response
-from firstrung.tip.galaxy_frame import frame_between
-from firstrung.tip.galaxy_stars import Photometry
+from firstrung.tip.galaxy.completeness import with_logistic_loss
+from firstrung.tip.galaxy.edge import sobel_response
+from firstrung.tip.galaxy.frame import frame_between
+from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import Fit
 
 _MOST_POINTS = 30_000

@@ -10,9 +10,9 @@ from scipy.special import chdtrc, kl_div
 
 from firstrung.errors import FitError
 from firstrung.tip.fitting import maximise
-from firstrung.tip.galaxy_edge import covered_range
-from firstrung.tip.galaxy_likelihood import GalaxyLikelihood
-from firstrung.tip.galaxy_stars import LEAST_STARS, Photometry
+from firstrung.tip.galaxy.edge import covered_range
+from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
+from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
 from firstrung.tip.parameters import GaussianPrior, Parameter
 from firstrung.tip.result import Fit
 from firstrung.tip.surface import Surface

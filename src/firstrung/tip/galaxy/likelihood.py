@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from firstrung.tip.galaxy_response import Response
+from firstrung.tip.galaxy.response import Response
 
 _NODES_PER_SCATTER = 5
 _REACH = 6.5  # in scatters

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from firstrung.tip.galaxy_edge import covered_range
-from firstrung.tip.galaxy_likelihood import GalaxyLikelihood
-from firstrung.tip.galaxy_stars import LEAST_STARS, Photometry
+from firstrung.tip.galaxy.edge import covered_range
+from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
+from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
 
 # In 2 ln L, for the loss's two parameters: one chance in a hundred.
 _EVIDENT = 9.2

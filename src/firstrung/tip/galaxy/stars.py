@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from firstrung.errors import InputError
 from firstrung.tables.names import TIP_BANDS
 from firstrung.tables.read import standardise
-from firstrung.tip.galaxy_response import Response, measured_response, quoted_response
+from firstrung.tip.galaxy.response import Response, measured_response, quoted_response
 
 LEAST_STARS = 30
 _ARTIFICIAL_COLUMNS = ("mag_in", "mag_out")
@@ -43,7 +43,7 @@ def prepare_photometry(
     reddening: float = 0.0,
     columns: Mapping[str, str] | None = None,
 ) -> Photometry:
-    """Read and cut a table; the arguments are those of `galaxy.fit_galaxy`."""
+    """Read and cut a table; the arguments are those of `fit.fit_galaxy`."""
     if colour_range and not colour_range[0] < colour_range[1]:
         raise InputError("the colour range must be given with its lower end first")
     for name, value in {"extinction": extinction, "reddening": reddening}.items():

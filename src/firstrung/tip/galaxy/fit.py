@@ -1,4 +1,4 @@
-"""The tip of the red giant branch in a galaxy, whose stars share one distance."""
+"""The fit of a galaxy's tip, from a table of stars to a distance."""
 
 import math
 from collections.abc import Mapping
@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from firstrung.errors import FitError, InputError
-from firstrung.tip.galaxy_completeness import with_any_loss
-from firstrung.tip.galaxy_edge import (
+from firstrung.tip.galaxy.completeness import with_any_loss
+from firstrung.tip.galaxy.edge import (
     LEAST_DEPTH,
     LEAST_STEP,
     Edge,
@@ -16,14 +16,14 @@ from firstrung.tip.galaxy_edge import (
     find_edge,
     sobel_edge,
 )
-from firstrung.tip.galaxy_frame import (
+from firstrung.tip.galaxy.frame import (
     PARAMETERS,
     Frame,
     Priors,
     bootstrap_intervals,
     frame_around,
 )
-from firstrung.tip.galaxy_stars import Photometry, prepare_photometry
+from firstrung.tip.galaxy.stars import Photometry, prepare_photometry
 from firstrung.tip.parameters import check_fixed
 from firstrung.tip.result import Estimate, Fit
 

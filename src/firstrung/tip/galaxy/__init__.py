@@ -1,0 +1,1 @@
+"""The tip in a galaxy, whose stars share one distance."""
