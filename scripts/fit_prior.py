@@ -2,7 +2,7 @@
 
 from _job import Job
 
-from firstrung.denoise.bands import check_bands
+from firstrung.denoise.bands import check_photometry
 from firstrung.denoise.options import Options
 from firstrung.denoise.prior import write_prior
 from firstrung.denoise.recipe import MOST_TRAINING_STARS, fit_settings, stored_prior
@@ -18,7 +18,7 @@ def main(job: Job) -> None:
     for chunk in read_shard(job.input["stars"]):
         sample.add(chunk)
     stars, stored = sample.table(), stored_prior(options)
-    if stored and not options.same_bands:
-        check_bands(stars, stored)
+    if stored:
+        check_photometry(stars, stored, dust_map=False, vouched=options.same_bands)
     prior = stored or fit_prior(stars, **fit_settings(stars, options))
     write_prior(prior, job.output["prior"])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from _job import Job
 
-from firstrung.denoise.bands import check_bands
+from firstrung.denoise.bands import check_photometry
 from firstrung.denoise.dust import iterate_dust
 from firstrung.denoise.options import Options
 from firstrung.denoise.prior import write_prior
@@ -17,8 +17,8 @@ def main(job: Job) -> None:
     given = {"seed": job.settings["seed"], "prior": job.input["prior"] or None}
     options = Options(**job.settings["options"], **given)
     stars, stored = read_table(job.input["stars"]), stored_prior(options)
-    if stored and not options.same_bands:
-        check_bands(stars, stored)
+    if stored:
+        check_photometry(stars, stored, dust_map=True, vouched=options.same_bands)
     # It is no output of the rule, as Snakemake would delete it before a second try.
     checkpoint = Path(job.output["prior"]).with_name("dust_checkpoint.npz")
     solution = iterate_dust(

@@ -10,7 +10,7 @@ from xd_oracle import simple_stars
 
 from firstrung.denoise import pipeline
 from firstrung.denoise.pipeline import denoise_file, denoise_table
-from firstrung.denoise.prior import read_prior
+from firstrung.denoise.prior import read_prior, write_prior
 from firstrung.denoise.subsample import Subsample
 from firstrung.errors import InputError
 from firstrung.tables.read import read_table
@@ -151,6 +151,25 @@ def test_dust_reaches_every_chunk_and_the_pdfs(table, monkeypatch, tmp_path):
         grid = file["grid"][:]
         means = pd.Series(np.trapezoid(file["pdf"][:] * grid, grid))
     assert (means - written["parallax_mean"]).abs().median() < 1e-3
+
+
+@pytest.mark.slow
+def test_a_prior_and_its_stars_must_be_alike_in_dust(table, caplog):
+    from firstrung.simulate.bayestar import write_bayestar
+    from firstrung.simulate.tgas import draw_tgas
+
+    write_bayestar("map.h5", nside=4)
+    stars, dust = draw_tgas(1000, 1), {"dust_map": "map.h5", "dust_rounds": 1}
+    stars.attrs["simulated"] = False
+    write_prior(denoise_table(stars, **dust).prior, "clear.json")
+    assert read_prior("clear.json").simulated  # As its map is.
+    assert denoise_table(stars, prior="clear.json", **dust).flags[""] > 500
+    with pytest.raises(InputError, match="of dereddened stars, and these have no"):
+        denoise_table(stars, prior="clear.json")
+    with pytest.raises(InputError, match="fitted without a dust map"):
+        denoise_table(stars, prior=denoise_table(stars).prior, **dust)
+    assert denoise_table(stars, prior="clear.json", same_bands=True).flags[""] > 500
+    assert "only if they are dereddened already" in caplog.text
 
 
 def test_the_figure_is_written(table, run_firstrung, tmp_path):

@@ -73,7 +73,8 @@ _FILE = click.Path(dir_okay=False)
 @click.option(
     "--same-bands",
     is_flag=True,
-    help="Vouch that --prior is in the table's bands, where names do not tell.",
+    help="Vouch that --prior is in the table's bands, where names do not tell, "
+    "and that the two are alike in dust.",
 )
 @column_option
 @click.option(
@@ -87,7 +88,12 @@ _FILE = click.Path(dir_okay=False)
 @click.option(
     "--dust-map", type=_FILE, help="Solve for reddening in this Bayestar map."
 )
-@click.option("--dust-rounds", type=click.IntRange(1, 100), default=10)
+@click.option(
+    "--dust-rounds",
+    type=click.IntRange(1, 100),
+    default=10,
+    help="How many times to read the map and refit.",
+)
 @click.option(
     "--extinction",
     multiple=True,

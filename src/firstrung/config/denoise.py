@@ -33,7 +33,7 @@ class Options(Section):
     prior: str | None = None
     """A stored prior to apply, in place of a fit."""
     same_bands: bool = False
-    """Vouch that `prior` is in the catalogue's bands, where their names cannot tell."""
+    """Vouch that `prior` is like the catalogue in dust, and in any unnamed bands."""
     shards: PositiveInt | None = None
     """Jobs that share the posteriors; else one for each `denoise.stars_per_shard`."""
     pdfs: bool = False

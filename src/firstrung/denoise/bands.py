@@ -1,5 +1,6 @@
-"""Whether a stored prior is in a table's bands, when names alone cannot tell."""
+"""Whether a stored prior describes a table's photometry: its bands, and its dust."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +16,41 @@ _LEAST_STARS, _MOST_STARS = 50, 5000
 # fall short by less than 1; stars in 2MASS or Gaia bands by 3 and 5.
 _GREATEST_SHORTFALL = 2.0
 _REMEDY = "If the bands are the same, say so with --same-bands"
+# By whether the prior was dereddened: the mismatch, and when it is harmless.
+_DUST_MISMATCH = {
+    True: (
+        "the prior is of dereddened stars, and these have no dust map",
+        "they are dereddened already",
+    ),
+    False: (
+        "the prior was fitted without a dust map, and these stars have one",
+        "its stars were free of dust",
+    ),
+}
+
+logger = logging.getLogger(__name__)
 
 
-def check_bands(stars: pd.DataFrame, prior: Prior) -> None:
-    """Refuse a prior whose bands are, or may well be, other than those of `stars`."""
+def check_photometry(
+    stars: pd.DataFrame, prior: Prior, *, dust_map: bool, vouched: bool
+) -> None:
+    """Refuse a prior that is, or may well be, for photometry unlike that of `stars`.
+
+    Args:
+        dust_map: whether the stars are about to be dereddened.
+        vouched: the user says that the two are alike, where no names contradict it.
+    """
     prior.features.check(stars)
+    if prior.dereddened != dust_map:
+        mismatch, excuse = _DUST_MISMATCH[prior.dereddened]
+        if not vouched:
+            raise InputError(f"{mismatch}. If {excuse}, say so with --same-bands")
+        logger.warning("Note that %s: the results hold only if %s.", mismatch, excuse)
+    if not vouched:
+        _check_bands(stars, prior)
+
+
+def _check_bands(stars: pd.DataFrame, prior: Prior) -> None:
     named = {"prior": prior.features.bands, "table": stars.attrs.get("bands", {})}
     columns = ["mag", *prior.features.colours]
     for name in columns:

@@ -6,7 +6,7 @@ reads the map at the near side of every star's posterior, then fits the prior ag
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +129,9 @@ def iterate_dust(
     history = pd.DataFrame(state.history)
     history.insert(0, "round", history.index + 1)
     history.attrs["simulated"] = bool(result.attrs.get("simulated"))
-    return DustSolution(result, state.prior, history)
+    simulated = state.prior.simulated or dust_map.simulated
+    fitted = replace(state.prior, simulated=simulated, dereddened=True)
+    return DustSolution(result, prior or fitted, history)
 
 
 def _ratios(

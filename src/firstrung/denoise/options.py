@@ -24,7 +24,8 @@ class Options:
         proper_motion, context: see `Features`.
         paper: Anderson et al.'s diagonal noise, no regulariser, and 0.01 to 100 mas.
         prior: a prior or its file, to apply in place of a fit.
-        same_bands: vouch that it is in the table's bands, where names cannot tell.
+        same_bands: vouch that it is in the table's bands, where names cannot tell, and
+            that the two are alike in dust.
         levels: of the quantiles.
         samples: the number of posterior draws to add, as columns.
         dust_map, dust_rounds, extinction: see `dust.iterate_dust`.

@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.bands import check_bands
+from firstrung.denoise.bands import check_photometry
 from firstrung.denoise.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
 from firstrung.denoise.posterior import apply_prior, sample_posterior
@@ -160,8 +160,13 @@ class _Run:
         with self._naming():
             if stars.empty:
                 raise InputError("has no rows")
-            if self.stored and not options.same_bands:
-                check_bands(stars, self.stored)
+            if self.stored:
+                check_photometry(
+                    stars,
+                    self.stored,
+                    dust_map=bool(options.dust_map),
+                    vouched=options.same_bands,
+                )
             settings = {} if self.stored else fit_settings(stars, options)
             if options.dust_map:
                 self._iterate_dust(stars, settings, checkpoint)

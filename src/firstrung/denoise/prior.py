@@ -45,7 +45,8 @@ class Prior:
     """The noise-free distribution of stars over `features.axes`.
 
     Without a `support`, it is applied to every star, as in the paper. The mixture is
-    the average of `fits` fits, to stars that may be `simulated`.
+    the average of `fits` fits, to stars that may be `simulated`, and may have been
+    `dereddened` with a dust map.
     """
 
     mixture: Mixture
@@ -55,6 +56,7 @@ class Prior:
     report: FitReport | None = None
     fits: int = 1
     simulated: bool = False
+    dereddened: bool = False
 
     def __post_init__(self) -> None:
         if self.fits < 1 or len(self.mixture) % self.fits:
@@ -90,6 +92,7 @@ def prior_from_document(document: Mapping[str, Any]) -> Prior:
         report and FitReport(**report | {"history": tuple(report["history"])}),
         document["fits"],
         document["simulated"],
+        document.get("dereddened", False),
     )
 
 
