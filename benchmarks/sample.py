@@ -51,7 +51,11 @@ def through_python(files: dict, folder: Path) -> float:
 
 
 def through_workflow(files: dict, folder: Path) -> tuple[float, float]:
-    config = {"giants": {"source": "archives", "files": files}}
+    config = {
+        "giants": {"source": "archives", "files": files},
+        "galaxies": {"source": "published", "fields": []},
+        "tip": {"betas": [0.3]},
+    }
     (folder / "config.json").write_text(json.dumps(config))
     options = ["-s", SNAKEFILE, "--cores=2", "--forceall", "--configfile=config.json"]
     target = "results/default/sample/giants.parquet"
@@ -103,7 +107,8 @@ def beside_stilts(folder: Path, case: str) -> Timing:
 def reading_a_reply(files: dict, case: str) -> Timing:
     """What a download costs besides the wait. The Gaia archive sends BINARY2."""
     reply = io.BytesIO()
-    table = Table.from_pandas(read_table(files["gaia"])[list(GAIA_COLUMNS)])
+    rows = read_table(files["gaia"])[list(GAIA_COLUMNS)]
+    table = Table.from_pandas(rows.astype({"astrometric_params_solved": "int16"}))
     table.write(reply, format="votable", tabledata_format="binary2")
     return Timing(
         "Reading a TAP reply", case, best_of(lambda: read_votable(reply.getvalue()), 1)

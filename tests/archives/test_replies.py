@@ -9,9 +9,8 @@ from firstrung.archives.adql import GAIA_COLUMNS
 from firstrung.archives.errors import ServiceError
 from firstrung.archives.irsa import read_reddening
 from firstrung.archives.replies import read_votable
-from firstrung.archives.xmatch import nearest_rows
 from firstrung.sample import zero_point
-from firstrung.sample.apass import standard_apass
+from firstrung.sample.apass import nearest_rows, standard_apass
 from firstrung.sample.photometry import from_apass
 from firstrung.tables.read import read_stars, read_table
 
@@ -50,7 +49,7 @@ def test_a_saved_gaia_result_can_stand_in_for_the_query(data, name):
 
 def test_xmatch(data):
     best = nearest_rows(
-        read_table(data / "responses/xmatch/query_res.csv")[::-1], "my_id"
+        read_table(data / "responses/xmatch/query_res.csv")[::-1], "my_id", "angDist"
     )
     assert list(best["my_id"]) == [1, 2, 3, 4, 5, 6]
     assert list(best["2MASS"][[0, 5]]) == ["17485281-2021323", "21295836+1210007"]

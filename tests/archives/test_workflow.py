@@ -174,6 +174,7 @@ def test_a_users_sample_needs_its_selection(done):
     giants = project.table("archives/sample/giants.parquet")
     giants.drop(columns="source_id").to_csv(project.folder / "mine.csv", index=False)
     mine = {"name": "mine", "giants": {"source": "table", "table": "mine.csv"}}
+    mine |= {"galaxies": {"fields": []}, "tip": {"betas": [0.3]}}
     target = ["results/mine/sample/giants.parquet"]
     assert "giants.selection" in project.run(mine, targets=target, check=False)
     project.run(mine, {"giants": {"selection": {"mag_range": [9, 11]}}}, targets=target)

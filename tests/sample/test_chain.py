@@ -76,3 +76,9 @@ def test_over_many_skies_the_tip_is_within_its_error(maps):
     print(f"pulls {pulls.std():.2f}, within 1σ {np.mean(abs(pulls) < 1):.2f}")
     assert abs(miss.mean()) < error.mean() / 2
     assert pulls.std() == pytest.approx(1, abs=0.2)
+
+    # The same skies again, without the cuts that the likelihood knows nothing of.
+    uncut = [*fitted_tips(maps, range(100, 130), max_g_mag=30, min_bp_rp=0)]
+    effect = miss[:30] - np.transpose(uncut)[0]
+    print(f"G and colour cuts {effect.mean():.4f} ± {effect.std() / 30**0.5:.4f}")
+    assert abs(effect.mean()) < error.mean() / 2

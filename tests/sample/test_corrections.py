@@ -100,6 +100,11 @@ def test_only_positive_errors_give_a_magnitude():
     assert list(stars["mag"].notna()) == [True, False, False, False, False]
 
 
+def test_of_several_matches_the_nearest_counts():
+    matches = apass(2, source_id=7, angdist=[2.0, 0.1], rpmag=[15.0, 11.0])
+    assert list(from_apass(matches)["mag"]) == list(from_apass(apass())["mag"])
+
+
 def test_a_shared_counterpart_goes_to_the_nearest_star():
     matches = apass(3, raj2000=5.0, dej2000=[1.0, 1.0, 2.0], angdist=[2.0, 0.1, 3.0])
     assert list(from_apass(matches)["source_id"]) == [1, 2]

@@ -168,6 +168,7 @@ def test_the_cuts_on_tgas():
 @pytest.mark.parametrize(
     ("giants", "message"),
     [
+        ({"cuts": {"mag_range": [8.6, 12.5]}}, "max_g_mag of 13.8"),
         ({"table": "mine.csv"}, "given together"),
         ({"files": {"gaia": "real.csv"}}, "no effect"),
         ({"source": "li2023", "residual_offset": False}, "no effect"),

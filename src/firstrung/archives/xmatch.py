@@ -14,6 +14,7 @@ from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.replies import read_votable
 from firstrung.archives.service import Service
+from firstrung.sample.apass import nearest_rows
 from firstrung.sample.sphere import angles, moved
 
 # An upload has no types, so a Gaia identifier could come back as a float; and the
@@ -89,15 +90,9 @@ class Xmatch(Service):
             or not reply[_ROW].isin(upload[_ROW]).all()
         ):
             raise ServiceError("the reply is not a match of the stars that were sent")
-        return nearest_rows(reply.astype({_ROW: int}), _ROW).drop(
+        return nearest_rows(reply.astype({_ROW: int}), _ROW, "angDist").drop(
             columns=[_RA, _DEC], errors="ignore"
         )
-
-
-def nearest_rows(matches: pd.DataFrame, star: str) -> pd.DataFrame:
-    """For each value in the column `star`, the row with the least `angDist`."""
-    ordered = matches.sort_values([star, "angDist"], kind="stable")
-    return ordered.drop_duplicates(star, ignore_index=True)
 
 
 def _csv(upload: pd.DataFrame) -> str:

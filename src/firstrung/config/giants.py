@@ -173,6 +173,17 @@ class Giants(Section):
         return self
 
     @model_validator(mode="after")
+    def _query_covers_the_window(self) -> Self:
+        """Giants are up to 1.3 mag fainter in G than in I: the paper's margin."""
+        needed = round((self.cuts.mag_range or (11.7,))[-1] + 1.3, 6)
+        if self.source in ("simulated", "archives") and self.query.max_g_mag < needed:
+            raise ValueError(
+                f"these cuts need query.max_g_mag of {needed:g} or more; else faint "
+                "giants would be missing, and the tip biased"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _irsa_covers_the_window(self) -> Self:
         brightest = (self.cuts.mag_range or (8.6,))[0]
         faintest = (self.cuts.abs_range or (-3.0,))[-1]

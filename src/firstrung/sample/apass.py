@@ -36,3 +36,9 @@ def standard_apass(table: pd.DataFrame, source: str, *also: str) -> pd.DataFrame
         except ValueError as error:
             raise InputError(f"{source}: column {name}: {error}") from None
     return kept
+
+
+def nearest_rows(matches: pd.DataFrame, star: str, separation: str) -> pd.DataFrame:
+    """For each value in the column `star`, the row with the least `separation`."""
+    ordered = matches.sort_values([star, separation], kind="stable")
+    return ordered.drop_duplicates(star, ignore_index=True)

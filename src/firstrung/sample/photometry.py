@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from firstrung.sample.apass import nearest_rows
+
 # Sloan primed to unprimed: r = r′ + 0.035 (r′ − i′ − 0.21), and so on. The paper's
 # Eq. 2 misprints the first two as 0.35 and 0.41.
 _R_TERM, _I_TERM, _G_TERM = 0.035, 0.041, 0.060
@@ -15,8 +17,11 @@ def from_apass(matches: pd.DataFrame) -> pd.DataFrame:
     """`source_id`, `mag`, `colour` and their errors, from `standard_apass` columns.
 
     `mag` is NaN unless r′ and i′ have positive errors. V is APASS's own, or else comes
-    from g′. An APASS source that several stars have matched goes to the nearest.
+    from g′. Of a star's several matches the nearest counts, and an APASS source that
+    several stars have matched goes to the nearest.
     """
+    if "angdist" in matches and not matches["source_id"].is_unique:
+        matches = nearest_rows(matches, "source_id", "angdist")
     if {"angdist", "raj2000", "dej2000"} <= set(matches):
         matches = _unshared(matches)
     r_prime, r_error = _band(matches, "rpmag")
