@@ -43,11 +43,11 @@ def test_closed_forms_agree_with_a_grid(window):
     results = apply_prior(stars, DIAGONAL, window=window)
     grid = np.linspace(window[0], min(window[1], 50), 30_001)
     pdfs = posterior_pdf(stars, DIAGONAL, grid, window=window)
-    assert (results["flag"] == "").sum() > 50
+    assert results["parallax_mean"].notna().sum() > 50
     for row, result, pdf in zip(
         stars.itertuples(), results.to_numpy(), pdfs, strict=True
     ):
-        if result[-1]:
+        if np.isnan(result[0]):
             continue
         expected = posterior_on_grid(THREE_KINDS, row, grid)
         mean = np.trapezoid(grid * expected, grid)
@@ -146,6 +146,17 @@ def test_a_star_at_three_parsecs_is_right_unless_the_window_excludes_it():
         apply_prior(near, DIAGONAL, window=PAPER_WINDOW)["flag"].item()
         == "outside_window"
     )
+
+
+@pytest.mark.parametrize(
+    ("parallax", "flag"),
+    [(97.0, ""), (99.0, "cut_by_window"), (104.0, "cut_by_window"), (-1.0, "")],
+)
+def test_a_star_that_the_papers_window_cuts_is_flagged(parallax, flag):
+    mag = 5 * np.log10(400 / max(parallax, 1))
+    near = star(parallax=parallax, parallax_error=1.0, mag=mag)
+    assert apply_prior(near, DIAGONAL, window=PAPER_WINDOW)["flag"].item() == flag
+    assert apply_prior(near, DIAGONAL)["flag"].item() == ""
 
 
 @pytest.mark.parametrize("error", [2.0, 9.0, 12.0])

@@ -34,7 +34,10 @@ LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
 
 OUTSIDE_PRIOR = "outside_prior"
 OUTSIDE_WINDOW = "outside_window"
+CUT_BY_WINDOW = "cut_by_window"
 
+# Of a posterior, above the window. The lower edge only stands for ϖ > 0, which is true.
+_MOST_CUT = 0.025
 _STARS_A_TASK = 16384
 _PAIRS_A_BATCH = 32768  # Of a star and a component: their mixtures stay in the cache.
 _UNKNOWN = 1e24
@@ -61,14 +64,14 @@ def apply_prior(
     Returns:
         `parallax_mean`, `parallax_std` and parallax quantiles in mas; the distance's
         in pc; `multimodal`; and `flag`. That is empty for a de-noised star. For
-        `outside_prior` the numbers come from the measured parallax alone. Any other
-        flag says why they are NaN.
+        `outside_prior` the numbers come from the measured parallax alone, and for
+        `cut_by_window` they are too low. Any other flag says why they are NaN.
     """
     # A distance's quantile is one over the parallax's at the opposite level.
     opposite = [round(1 - level, 12) for level in levels]
     needed = sorted({*levels, *opposite})
     summary, flags = _summaries(stars, prior, window, needed, find_modes=True)
-    quantiles = dict(zip(needed, summary.T[4:], strict=True))
+    quantiles = dict(zip(needed, summary.T[5:], strict=True))
     columns = {"parallax_mean": summary[:, 1], "parallax_std": summary[:, 2]}
     for level in levels:
         columns[f"parallax_{quantile_name(level)}"] = quantiles[level]
@@ -85,7 +88,7 @@ def distance_quantile(
     stars: pd.DataFrame, prior: Prior, level: float = 0.05, *, window: Window = POSITIVE
 ) -> Floats:
     """One quantile of each star's distance, in pc, (N,); NaN without a result."""
-    return 1000 / _summaries(stars, prior, window, [1 - level])[0][:, 4]
+    return 1000 / _summaries(stars, prior, window, [1 - level])[0][:, 5]
 
 
 def posterior_pdf(
@@ -139,8 +142,9 @@ def _summaries(
     def run(mixtures: Floats, part: Floats) -> None:
         summarise(mixtures, low, high, shares, deviates, find_modes, part)
 
-    out = np.empty((len(stars), 4 + len(levels)))
+    out = np.empty((len(stars), 5 + len(levels)))
     flags = _each_batch(stars, prior, run, out)
+    flags[out[:, 4] > _MOST_CUT * (out[:, 0] + out[:, 4])] = CUT_BY_WINDOW
     flags[out[:, 0] < LEAST_MASS] = OUTSIDE_WINDOW
     return out, flags
 

@@ -228,7 +228,8 @@ def summarise(
     find_modes: bool,
     out: Floats,
 ) -> None:
-    """Fill `out` (N, 4 + L): mass in the window, mean, std, two modes, quantiles.
+    """Fill `out` (N, 5 + L): mass in the window, mean, std, two modes, mass above the
+    window, quantiles.
 
     `deviates` are the standard normal's quantiles at `levels`. Where the mass is under
     `LEAST_MASS`, the rest is NaN.
@@ -242,13 +243,16 @@ def summarise(
         out[n, 0] = mass
         if not mass >= LEAST_MASS:
             continue
-        out[n, 1], out[n, 2] = mean, std
+        out[n, 1], out[n, 2], out[n, 4] = mean, std, 0.0
+        for k in range(mixtures.shape[2] if high < np.inf else 0):
+            deviate = (high - mixtures[1, n, k]) / mixtures[2, n, k]
+            out[n, 4] += mixtures[0, n, k] * _tail(deviate)[0]
         if find_modes:
             # A mode with 5% of the mass lies within 4.4 standard deviations.
             ends = max(low, mean - 4.5 * std), min(high, mean + 4.5 * std)
             out[n, 3] = _has_two_modes(kept, count, ends[0], ends[1], curves)
         for j, level in enumerate(levels):
-            out[n, 4 + j] = _quantile(kept, cut, low, high, level, deviates[j])
+            out[n, 5 + j] = _quantile(kept, cut, low, high, level, deviates[j])
 
 
 @kernel
