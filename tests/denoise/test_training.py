@@ -6,6 +6,7 @@ from xd_oracle import coverage, simple_stars
 
 from firstrung.denoise.features import Features
 from firstrung.denoise.posterior import apply_prior
+from firstrung.denoise.prior import prior_from_document, prior_to_document
 from firstrung.denoise.training import estimate_error_scale, fit_prior
 from firstrung.errors import FitError, InputError
 from firstrung.simulate.tgas import draw_stars
@@ -61,6 +62,17 @@ def test_a_warm_start_refines_each_of_the_averaged_fits(sky):
     assert (again.fits, len(again.mixture), again.features) == (4, 80, first.features)
     assert again.report.passes <= 3
     assert_allclose(again.mixture.weights, first.mixture.weights, rtol=0.1)
+
+
+def test_context_is_not_carried_beyond_the_magnitudes_fitted(sky):
+    stars = sky[:2000]
+    bright = stars["mag"] < stars["mag"].median()
+    prior = fit_prior(stars[bright], features=Features.of(stars, context=True))
+    results = apply_prior(stars, prior_from_document(prior_to_document(prior)))
+    assert (results["flag"][~bright] == "outside_prior").all()
+    assert (results["flag"][bright] == "").mean() > 0.98
+    sure = ~bright & (stars["parallax"] > 6 * stars["parallax_error"])
+    assert_allclose(results["parallax_mean"][sure], stars["parallax"][sure], rtol=1e-6)
 
 
 def test_held_out_likelihood_chooses_about_the_true_number():

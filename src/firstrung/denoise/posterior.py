@@ -212,10 +212,11 @@ def _each_batch(
         if not measured:
             seen.measured[:, 1] = math.sqrt(_UNKNOWN)
         points, results = _records(seen), out[usable]
+        unseen = _beyond_magnitudes(table, prior) & measured
         for start in range(0, len(usable), size):
             batch = slice(start, start + size)
             mixtures = np.empty((3, len(points[batch]), len(mixture)))
-            outside = np.zeros(len(points[batch]), bool)
+            outside = unseen[batch]
             arguments = (points[batch], seen.measured[batch], components, zeros)
             condition(*arguments, populated, limits, mixtures, outside)
             flags[usable[batch][outside]] = OUTSIDE_PRIOR
@@ -226,6 +227,12 @@ def _each_batch(
     limits = _limits(prior) if measured else _limits(None)
     thread_map(run, range(0, len(stars), _STARS_A_TASK))
     return flags
+
+
+def _beyond_magnitudes(stars: pd.DataFrame, prior: Prior) -> NDArray[np.bool_]:
+    if not (prior.support and prior.support.magnitudes):
+        return np.zeros(len(stars), bool)
+    return ~stars["mag"].between(*prior.support.magnitudes).to_numpy(bool)
 
 
 def _records(seen: Observations) -> Floats:

@@ -46,7 +46,8 @@ def condition(
         limits: the greatest χ² from a populated component, then the greatest shift and
             leap of `prior.Support`; infinite for no checks.
         outside: (N,). Set for a star beyond the limits, or mostly in unpopulated
-            components. Its mixture is then its measurement alone.
+            components. Its mixture is then its measurement alone, as is that of a star
+            for which this was set already.
     """
     width, count = components.shape
     squares, shifts = np.empty(count), np.empty(count)
@@ -88,7 +89,8 @@ def condition(
         shift, square = shift / total, square / total
         variance = square - shift * shift + spread / (total * error * error)
         if limits[0] < np.inf and (
-            np.int64(supported).view(np.float64) > limits[0]
+            outside[n]
+            or np.int64(supported).view(np.float64) > limits[0]
             or share < total / 2
             or square > limits[1] ** 2
             or (shift > 2 and shift * shift > limits[2] ** 2 * variance)

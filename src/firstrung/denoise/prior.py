@@ -1,6 +1,6 @@
 """A fitted prior, and its file. docs/prior-format.md describes the format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -27,6 +27,8 @@ class Support:
         greatest_shift: how far the prior may move a parallax, in units of its error.
         greatest_leap: how far it may lower one by over twice its error, in units of the
             posterior's width. A poorly measured white dwarf would become an A star.
+        magnitudes: with context, those of the brightest and faintest star. Beyond them
+            the trend of luminosity with magnitude would be a guess.
     """
 
     stars: int
@@ -34,9 +36,12 @@ class Support:
     tail: float = 1e-4
     greatest_shift: float = 3.0
     greatest_leap: float = 20.0
+    magnitudes: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        if not (0 < self.tail < 1 and min(vars(self).values()) >= 0):
+        limits = self.stars, self.least_members, self.greatest_shift, self.greatest_leap
+        brightest, faintest = self.magnitudes or (0, 0)
+        if not (0 < self.tail < 1 and min(limits) >= 0 and brightest <= faintest):
             raise InputError(f"{self} is out of range")
 
 

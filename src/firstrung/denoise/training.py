@@ -86,7 +86,7 @@ def fit_prior(
     if not report.converged:
         logger.warning("The prior's fit stopped early: %s.", report.stop_reason)
     mixture = Mixture.average([fit.mixture_ for fit in fits])
-    support, simulated = Support(len(values)), bool(stars.attrs.get("simulated"))
+    support, simulated = _support(values, features), bool(stars.attrs.get("simulated"))
     return Prior(mixture, features, errors, support, report, len(fits), simulated)
 
 
@@ -129,6 +129,13 @@ def training_points(
         if np.isnan(column).all():
             raise InputError(f"no usable row has a value for {axis}")
     return seen
+
+
+def _support(values: Floats, features: Features) -> Support:
+    if not features.context:
+        return Support(len(values))
+    mag = values[:, features.axes.index("mag")]
+    return Support(len(values), magnitudes=[float(mag.min()), float(mag.max())])
 
 
 def _estimator(
