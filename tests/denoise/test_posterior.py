@@ -183,6 +183,15 @@ def test_pdfs_stream_to_a_chunked_file(tmp_path, names):
         assert list(stored.asstr() if stored.dtype == object else stored) == list(names)
 
 
+def test_the_pdf_file_tells_which_rows_its_grid_misses(tmp_path):
+    near = star(parallax=333.0, mag=5 * np.log10(400 / 333))
+    sharp = star(parallax=paper_grid()[700], parallax_error=0.001)
+    write_pdfs([star(), near, sharp], DIAGONAL, tmp_path / "pdfs.h5")
+    with h5py.File(tmp_path / "pdfs.h5") as file:
+        usual, off, between = file["integral"]
+    assert usual == pytest.approx(1, abs=1e-3) and off == 0 and between > 2
+
+
 def test_bad_arguments_are_named():
     with pytest.raises(InputError, match="window"):
         apply_prior(star(), DIAGONAL, window=(5, 1))

@@ -29,9 +29,11 @@ def write_pdfs(
     """Write `/grid` (G,) in mas, `/pdf` (N, G) per mas, and any `/source_id` (N,).
 
     The grid is the paper's unless given. Row n belongs to the n-th star of `chunks`,
-    and is NaN if that has no result.
+    and is NaN if that has no result. `/integral` (N,) is each row's over the grid: not
+    1 where the posterior lies off the grid, or falls between its points.
     """
     places = paper_grid() if grid is None else np.asarray(grid, float)
+    weights = np.convolve(np.diff(places), [0.5, 0.5])  # The trapezoid rule's.
     with replacing(path) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, window=window)
         file["grid"] = places
@@ -43,6 +45,7 @@ def write_pdfs(
                 stars = chunk.iloc[start : start + _ROWS]
                 pdf = posterior_pdf(stars, prior, places, window=window)
                 _append(file, "pdf", pdf.astype(np.float32))
+                _append(file, "integral", (pdf @ weights).astype(np.float32))
                 if "source_id" in stars:
                     _append(file, "source_id", _identifiers(stars["source_id"]))
 
