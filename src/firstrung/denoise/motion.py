@@ -3,6 +3,7 @@
 import numpy as np
 
 from firstrung.denoise.mixture import Floats
+from firstrung.sample.sphere import TO_GALACTIC
 
 KM_S = 4.74047  # One astronomical unit a year.
 
@@ -10,14 +11,6 @@ KM_S = 4.74047  # One astronomical unit a year.
 # feature; the prior learns from the data how luminosity depends on it.
 _SUN = np.array([11.1, 18.0, 7.25])
 _DISPERSION = np.array([30.0, 20.0, 15.0])
-
-_ICRS_TO_GALACTIC = np.array(
-    [
-        [-0.0548755604, -0.8734370902, -0.4838350155],
-        [+0.4941094279, -0.4448296300, +0.7469822445],
-        [-0.8676661490, -0.1980763734, +0.4559837762],
-    ]
-)
 
 
 def kinematic_parallax(
@@ -35,9 +28,7 @@ def kinematic_parallax(
     # The sky's two axes, in a velocity space where the ellipsoid is a unit sphere.
     east = [-sin_ra, cos_ra, np.zeros_like(ra)]
     north = [-sin_dec * cos_ra, -sin_dec * sin_ra, np.cos(dec)]
-    axes = [
-        _DISPERSION[:, None] * _ICRS_TO_GALACTIC @ np.array(a) for a in (east, north)
-    ]
+    axes = [_DISPERSION[:, None] * TO_GALACTIC @ np.array(a) for a in (east, north)]
     (ee, en), (_, nn) = [[(a * b).sum(axis=0) for b in axes] for a in axes]
     reflex = [-(_SUN / _DISPERSION) @ axis for axis in axes]
     determinant = ee * nn - en**2

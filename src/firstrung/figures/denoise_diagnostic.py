@@ -71,7 +71,7 @@ def _diagrams(axes: Any, stars: pd.DataFrame, result: Denoised) -> None:
     if outside.any():
         marks = {"color": RED, "ms": 3, "mew": 0.6, "label": "outside the prior"}
         axes[2].plot(colour[outside], denoised[outside], "x", **marks)
-        axes[2].legend(loc="upper right", handletextpad=0, frameon=True)
+        axes[2].legend(loc="center right", handletextpad=0, frameon=True)
     axes[0].set(xlim=ranges[0], ylim=ranges[1][::-1], ylabel="Absolute magnitude")
 
 
