@@ -12,9 +12,8 @@ from pathlib import Path
 TOPICS = ["interfaces", "tip", "galaxy", "tables", "sample", "denoise", "dust"]
 
 if __name__ == "__main__":
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    )
+    python = platform.python_version()
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {python}")
     for topic in sys.argv[1:] or TOPICS:
         print(f"\n### {topic}\n", flush=True)
         script = Path(__file__).with_name(f"{topic}.py")

@@ -18,7 +18,7 @@ tip:
   calibration:
     goodness_mocks: 400
     recovery: { mocks: 1000, own_mocks: 200, shards: 4 }
-    posterior: { walkers: 16, max_steps: 12000 }
+    posterior: { walkers: 16, max_steps: 8000 }
 
 denoise:
   enabled: false

@@ -40,7 +40,7 @@ def error_budget(
     recovery: Mapping[str, float],
     systematics: Systematics = Systematics(),
 ) -> Calibration:
-    """A calibration's tip, with its bias and error set by mocks, and all further errors.
+    """A calibration's tip, its bias and error from mocks, and all further errors.
 
     Other stars or another density law can change the form of the profile, so those
     lines repeat the whole recipe. A zero point only moves it, and is refitted with β

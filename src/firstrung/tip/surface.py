@@ -38,7 +38,7 @@ class Surface:
         self.fixed = {name: float(value) for name, value in fixed.items()}
         self.names = [name for name in parameters if name not in fixed]
         free = [parameters[name] for name in self.names]
-        self._scale = np.array([parameter.scale for parameter in free])
+        self.scales = np.array([parameter.scale for parameter in free])
         self._logarithmic = np.array([p.logarithmic for p in free], dtype=bool)
         self.low, self.high, self.start = (
             self.position({name: getattr(parameters[name], end) for name in self.names})
@@ -51,7 +51,7 @@ class Surface:
 
     def position(self, values: Mapping[str, float]) -> NDArray[np.float64]:
         free = np.array([values[name] for name in self.names], dtype=float)
-        return np.log(free, out=free, where=self._logarithmic) / self._scale
+        return np.log(free, out=free, where=self._logarithmic) / self.scales
 
     def moved(self, position: NDArray, values: Mapping[str, float]) -> NDArray:
         """`position`, with the named parameters set to `values`."""
@@ -59,14 +59,14 @@ class Surface:
 
     def values(self, position: NDArray) -> dict[str, float]:
         """Every parameter's value, the fixed ones included."""
-        free = position * self._scale
+        free = position * self.scales
         np.exp(free, out=free, where=self._logarithmic)
         values = self.fixed | dict(zip(self.names, free.tolist(), strict=True))
         return {name: values[name] for name in self.parameters}
 
     def units(self, position: NDArray) -> NDArray[np.float64]:
         """The derivative of each free parameter by its coordinate."""
-        return self._scale * np.exp(position * self._scale * self._logarithmic)
+        return self.scales * np.exp(position * self.scales * self._logarithmic)
 
     def at(self, position: NDArray) -> Point:
         values = self.values(position)
