@@ -58,3 +58,10 @@ def test_it_agrees_with_stilts_pair_for_pair(tmp_path):
     assert 10_000 < len(star) < 20_000
     assert list(star) == list(theirs["row1"]) and list(source) == list(theirs["row2"])
     assert separation == pytest.approx(theirs["Separation"].to_numpy(), abs=1e-6)
+
+
+def test_ties_and_empty_tables():
+    place, elsewhere = unit_vectors([10], [20]), unit_vectors(range(100), [0] * 100)
+    assert list(nearest(place, np.vstack([elsewhere, place, place]), 5)[1]) == [100]
+    assert not len(nearest(place, place[:0], 5)[0])
+    assert not len(nearest(place[:0], place, 5)[0])

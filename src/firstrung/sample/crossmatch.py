@@ -17,14 +17,28 @@ def nearest(
     Returns the pairs' rows in each, and their separations in arcsec. A star without a
     counterpart has no pair, and two stars may share one.
     """
-    first, second = (np.flatnonzero(np.isfinite(x[:, 0])) for x in (stars, catalogue))
+    first, second = _by_region(stars), _by_region(catalogue)
     tree = KDTree(catalogue[second], 32, balanced_tree=False, compact_nodes=False)
-    distance, row = tree.query(
-        stars[first], distance_upper_bound=chord(radius / 3600), workers=thread_count()
+    distance, found = tree.query(
+        stars[first],
+        2,
+        distance_upper_bound=chord(radius / 3600),
+        workers=thread_count(),
     )
-    found = np.isfinite(distance)
-    separation = 3600 * np.degrees(2 * np.arcsin(distance[found] / 2))
-    return first[found], second[row[found]], separation
+    best, runner_up = np.append(second, -1)[found.T]
+    # Of two entries at one position take the earlier, as stilts does.
+    best = np.where(distance[:, 0] == distance[:, 1], np.minimum(best, runner_up), best)
+    row, chords = np.full(len(stars), -1), np.empty(len(stars))
+    row[first], chords[first] = best, distance[:, 0]
+    star = np.flatnonzero(row >= 0)
+    return star, row[star], 3600 * np.degrees(2 * np.arcsin(chords[star] / 2))
+
+
+def _by_region(vectors: NDArray) -> NDArray[np.intp]:
+    """The rows that have a position, neighbours together, so that the cache serves."""
+    rows = np.flatnonzero(np.isfinite(vectors[:, 0]))
+    x, y, z = (19.99 * (vectors[rows] + 1)).astype(np.uint16).T
+    return rows[np.argsort(1600 * z + 40 * y + x, kind="stable")]
 
 
 def crossmatch(

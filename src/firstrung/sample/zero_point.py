@@ -13,6 +13,7 @@ REQUIRED = (
     *("nu_eff_used_in_astrometry", "pseudocolour", "astrometric_params_solved"),
 )
 OPTIONAL = ("ruwe",)
+_CHUNK = 1 << 14
 
 
 def lindegren_zero_point(
@@ -33,10 +34,13 @@ def lindegren_zero_point(
     ]
     known = np.isin(columns[-1], (31, 95)) & np.isfinite(columns[0])
     bias = np.full(len(known), np.nan)
-    if known.any():
-        zpt.load_tables()
-        # Without its warnings, the package gives NaN where it would extrapolate.
-        bias[known] = zpt.get_zpt(*(x[known] for x in columns), _warnings=False)
+    rows = np.flatnonzero(known)
+    zpt.load_tables()
+    # The package makes dozens of arrays, which in chunks stay in the cache.
+    for start in range(0, len(rows), _CHUNK):
+        part = rows[start : start + _CHUNK]
+        # Without its warnings, it gives NaN where it would extrapolate.
+        bias[part] = zpt.get_zpt(*(x[part] for x in columns), _warnings=False)
     return bias
 
 
