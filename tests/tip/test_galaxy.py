@@ -42,11 +42,14 @@ def recover(seeds, count, camera, artificial=False, **options):
         if artificial:
             rng = np.random.default_rng([seed, 1])
             options["artificial_stars"] = draw_artificial_stars(50_000, 25, camera, rng)
-        fit = fit_galaxy(mock(seed, count, camera), bootstrap=0, **options)
-        tips.append(fit.require_usable("a mock")["tip"])
+        # A chance step below the tip makes for a refusal.
+        with suppress(FitError):
+            fit = fit_galaxy(mock(seed, count, camera), bootstrap=0, **options)
+            tips.append(fit.require_usable("a mock")["tip"])
+    assert len(tips) >= 0.99 * seeds
     bias = np.mean([tip.value for tip in tips]) - 25
     cover = np.mean([tip.lower < 25 < tip.upper for tip in tips])
-    print(f"bias {bias:+.4f}, cover {cover:.3f}")
+    print(f"bias {bias:+.4f}, cover {cover:.3f}, refused {seeds - len(tips)}")
     return bias, cover
 
 
