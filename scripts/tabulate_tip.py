@@ -29,7 +29,8 @@ def main(job: Job) -> None:
         "literature": tip_tables.literature_table(own),
     }
     for name, table in tables.items():
-        write_text_table(table, job.output[name], simulated=adopted.simulated)
+        simulated = adopted.simulated and name != "literature"  # Its rows say so.
+        write_text_table(table, job.output[name], simulated=simulated)
 
     whole, printed = job.output["sample"]
     write_table(giants.assign(simulated=True) if adopted.simulated else giants, whole)
