@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,8 @@ def _reaches(fit: Fit, limits: Parameter) -> dict[str, float]:
 def _followed_outside(
     surface: Surface, fit: Fit, best: Point, middle: Parameter, level: float
 ) -> Fit:
-    index, ends = surface.names.index("tip"), {}
+    index = surface.names.index("tip")
+    ends: dict[str, Any] = {}
     for name, tip in _reaches(fit, middle).items():
         inside = trace_profile(surface, best.position, [{"tip": tip}])[0]
         step = np.eye(len(surface.names))[index] * (-1 if name == "lower" else 1)
