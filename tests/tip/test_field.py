@@ -79,6 +79,7 @@ def test_a_window_without_the_tip_gives_no_result():
         ("mag_error", 2.5, "mag_error is above 1"),
         ("parallax", -0.1, "outside the selection"),
         ("mag", 14.0, "outside the selection"),
+        ("mag_error", 0.03, "it repeats an earlier star"),
     ],
 )
 def test_bad_rows_are_counted_and_change_nothing(stars, clean, column, value, reason):

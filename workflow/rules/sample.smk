@@ -175,8 +175,8 @@ rule plot_sample:
         stages=upstream(rules.select_giants, "stages"),
         residuals=given(SETTINGS.giants.residuals),
     output:
-        residuals=figure("li2022_figure_1", "Sample", "Figure 1: parallax residuals"),
-        stages=figure("li2022_figure_2", "Sample", "Figure 2: the cuts"),
+        residuals=figure("li_1_residuals", "Sample", "Figure 1: parallax residuals"),
+        stages=figure("li_2_cuts", "Sample", "Figure 2: the cuts"),
     log:
         f"{RESULTS}/logs/plot_sample.log",
     conda:

@@ -64,9 +64,7 @@ def tip(
     from firstrung.tip.field import fit_giants
     from firstrung.tip.giants import load_giants
 
-    giants = load_giants(
-        table, mag_range, abs_range, columns=columns, optional=("source_id",)
-    )
+    giants = load_giants(table, mag_range, abs_range, columns=columns)
     fit = fit_giants(giants, fixed=fixed, density=density, fit_offset=fit_offset)
     bins = None
     if (check or figure) and fit.usable:

@@ -46,9 +46,7 @@ def fit_field(
     Returns:
         The fit. Look at `converged`, `problems` and `notes` before using it.
     """
-    giants = load_giants(
-        table, mag_range, abs_range, columns=columns, optional=("source_id",)
-    )
+    giants = load_giants(table, mag_range, abs_range, columns=columns)
     return fit_giants(
         giants, fixed=fixed, density=density, prior=prior, fit_offset=fit_offset
     )

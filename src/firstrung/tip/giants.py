@@ -49,11 +49,7 @@ class Giants:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"left out {n:,} of the rows: {why}" for why, n in self.excluded]
-        identifiers = self.stars.get("source_id", pd.Series())
-        if repeats := identifiers.dropna().duplicated().sum():
-            notes.append(f"{repeats:,} rows repeat a source_id, and count again")
-        return notes
+        return [f"left out {n:,} of the rows: {why}" for why, n in self.excluded]
 
     def within(self, selection: Selection) -> Self:
         """The stars inside a narrower selection."""
@@ -80,6 +76,7 @@ def load_giants(
             "prior; the tip must be fitted to measured parallaxes"
         )
     name = str(table) if isinstance(table, str) or hasattr(table, "stem") else "table"
+    optional = ("source_id", *optional)
     stars = standardise(table, COLUMNS, optional, columns=columns, bands=TIP_BANDS)
     if stars.empty:
         raise InputError(f"{name}: has no rows")
@@ -146,4 +143,9 @@ def _faults(stars: pd.DataFrame, selection: Selection) -> dict[str, np.ndarray]:
     faults[f"|sin b| is below {MIN_SIN_B:g}"] = column["sin_b"] < MIN_SIN_B
     admitted = selection.admits(column["mag"], column["parallax"])
     faults[f"outside the selection, {selection}"] = ~admitted
+    if "source_id" in stars:
+        # Among the good rows only, so that a bad twin does not displace a star.
+        good = ~np.any(list(faults.values()), axis=0) & stars["source_id"].notna()
+        repeats = stars[["source_id", "parallax"]].assign(good=good).duplicated()
+        faults["it repeats an earlier star"] = (repeats & good).to_numpy()
     return faults
