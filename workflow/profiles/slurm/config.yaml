@@ -2,7 +2,7 @@
 # Memory, run time and threads come from the rules, and downloads stay on this host.
 executor: slurm
 jobs: 50
-cores: 8 # The most that one job, or one group, asks of a node.
+cores: 8 # The most that one job asks of a node.
 local-cores: 2
 latency-wait: 60 # A file written on a node may take a while to appear here.
 
@@ -10,9 +10,17 @@ latency-wait: 60 # A file written on a node may take a while to appear here.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 
-# default-resources:
-#   slurm_account: your-account
-#   slurm_partition: your-partition
+default-resources:
+  # slurm_account: your-account
+  # slurm_partition: your-partition
+  in_turn: 1
+
+# The plugin runs a group's jobs in turn. This tells Snakemake so, and a group then asks
+# for the sum of their times, and for the cores and memory of the largest.
+resources:
+  in_turn: 1
+set-resource-scopes:
+  in_turn: local
 
 # Jobs of a few seconds are submitted together. Heavy rules are submitted one job at a
 # time, so that a failure loses little: priors, dust, shards, mocks and the chain. A
