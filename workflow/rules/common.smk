@@ -21,9 +21,10 @@ from firstrung.sources import PACKAGE, digest
 
 def config_at_start():
     """Jobs on a cluster read the files afresh, and these may have been edited since."""
-    if workflow.is_main_process or "FIRSTRUNG_CONFIG" not in os.environ:
-        os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
-    return json.loads(os.environ["FIRSTRUNG_CONFIG"])
+    if workflow.is_main_process:
+        os.environ.pop("FIRSTRUNG_CONFIG", None)
+    text = os.environ.setdefault("FIRSTRUNG_CONFIG", json.dumps(config, default=str))
+    return json.loads(text)
 
 
 def checked_runs():
