@@ -102,7 +102,7 @@ def test_posterior_agrees_with_direct_integration(giants):
     weights = np.exp(-profile["fall"])
     mean = np.average(profile["tip"], weights=weights)
     spread = np.average((profile["tip"] - mean) ** 2, weights=weights) ** 0.5
-    posterior = sample_posterior(giants, fit, walkers=12, seed=1)
+    posterior = sample_posterior(giants, fit, walkers=12, max_steps=1000, seed=1)
     assert posterior.converged
     assert posterior.samples["tip"].mean() == pytest.approx(mean, abs=0.2 * spread)
     assert posterior.samples["tip"].std() == pytest.approx(spread, rel=0.15)
