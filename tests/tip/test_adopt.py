@@ -35,6 +35,13 @@ def test_a_failed_fit_is_neither_used_nor_dropped():
         adopt_tip(TABLE_3 | {"free": failed})
 
 
+def test_a_shape_that_the_giants_reject_is_named():
+    fits = TABLE_3 | {"NGC 891": fit(-3.84, 0.05, 0.321, log_likelihood=-48)}
+    assert adopt_tip(fits).notes == [
+        "fit NGC 891: the giants reject its shape, by 48 in ln L"
+    ]
+
+
 def test_likelihood_ratio_needs_nested_models():
     free = fit(-4, 0.1, log_likelihood=1.92)
     assert likelihood_ratio(fit(-4, 0.1, 0.3), free) == pytest.approx(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from firstrung.summary import Comparison
-from firstrung.tip.adopt import AdoptedTip
+from firstrung.tip.adopt import AdoptedTip, doubts
 from firstrung.tip.calibrated import HUBBLE_CONSTANT, Calibration, hubble_constant
 from firstrung.tip.literature import FREEDMAN_2021, RECIPES, Recipe
 from firstrung.tip.result import Fit
@@ -41,12 +41,13 @@ def tip_comparisons(
     split = (
         f"{adopted.statistical:.3f} statistical, {adopted.systematic:.3f} systematic"
     )
+    split = "; ".join([split, *adopted.notes])
     error = math.hypot(adopted.statistical, adopted.systematic)
     yield row("tip, by the paper's recipe", adopted.tip, error, overall, split)
     for name, fit in fits.items():
         beside = overall if truth else _published(fit, recipe)
         tip = fit["tip"].value if fit.usable else math.nan
-        note = "; ".join(fit.problems)
+        note = "; ".join(doubts(fits)[name])
         yield row(f"tip for {_shape(name, fit)}", tip, fit["tip"].error, beside, note)
 
 

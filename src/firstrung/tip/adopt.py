@@ -55,8 +55,22 @@ def adopt_tip(fits: Mapping[str, Fit]) -> AdoptedTip:
         systematic=(max(tips) - min(tips)) / 2,
         n_stars=first.n_stars,
         simulated=any(fit.simulated for fit in fits.values()),
-        notes=[f"fit {n}: {text}" for n, fit in fits.items() for text in fit.problems],
+        notes=[
+            f"fit {n}: {text}" for n, texts in doubts(fits).items() for text in texts
+        ],
     )
+
+
+def doubts(fits: Mapping[str, Fit]) -> dict[str, list[str]]:
+    """Each fit's problems, and whether a fit with more freedom rules it out."""
+    freest = min(fits.values(), key=lambda fit: len(fit.fixed))
+
+    def of(fit: Fit) -> list[str]:
+        statistic, p_value = likelihood_ratio(fit, freest) or (0, 1)
+        rejection = f"the giants reject its shape, by {statistic / 2:.0f} in ln L"
+        return [*fit.problems, rejection] if p_value < 1e-3 else fit.problems
+
+    return {name: of(fit) for name, fit in fits.items()}
 
 
 def likelihood_ratio(narrow: Fit, wide: Fit) -> tuple[float, float] | None:
