@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from timing import Timing, best_of, markdown, threads, time_command
+from timing import Timing, best_of, markdown, multiplication_rate, threads, time_command
 
 from firstrung.denoise.em import Components, Restraint, expect, maximise
 from firstrung.denoise.em_points import Points
@@ -65,27 +65,21 @@ def _passes(mixture, values, noise) -> tuple[list[Timing], float]:
     }
     name, default = "XD pass, per star and component", peers["pygmmis, default"]
     timings = [
-        Timing(name, peer, time, time / single, "firstrung")
+        Timing(name, peer, time, time / single, "firstrung's time")
         for peer, time in peers.items()
     ]
     cases = {"single precision (default)": (single, 800), "double": (double, 450)}
     for case, (time, goal) in cases.items():
         verdict = ("faster than pygmmis", str(goal), default / time >= goal)
         timings.append(Timing(name, case, time, default / time, *verdict))
-    gain, limit = alone / paired, MULTIPLICATIONS / _multiplication_rate()
+    gain, limit = alone / paired, MULTIPLICATIONS / multiplication_rate("float32")
     timings += [
         Timing(
             name, "two threads", paired, gain, "faster than one", "1.8", gain >= 1.8
         ),
-        Timing(name, "arithmetic limit", limit, single / limit, "as long as the limit"),
+        Timing(name, "arithmetic limit", limit, limit / single, "the kernel's time"),
     ]
     return timings, single * STARS * K
-
-
-def _multiplication_rate() -> float:
-    """Multiply-adds a second on all cores, in single precision, as BLAS reaches."""
-    matrix = np.ones((2048, 2048), np.float32)
-    return 2048**3 / best_of(lambda: matrix @ matrix)
 
 
 def _pygmmis(mixture, values, noise, cutoff) -> float:

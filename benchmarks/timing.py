@@ -33,6 +33,17 @@ def best_of(function: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def multiplication_rate(dtype: str) -> float:
+    """Multiply-adds a second on all cores, as BLAS reaches with its own best kernel."""
+    code = (
+        "import timeit, numpy; "
+        f"matrix = numpy.ones((2048, 2048), '{dtype}'); "
+        "print(2048**3 / min(timeit.repeat(lambda: matrix @ matrix, number=1)))"
+    )
+    free = {name: v for name, v in os.environ.items() if "OPENBLAS" not in name}
+    return float(subprocess.check_output([sys.executable, "-c", code], env=free))
+
+
 # A child inherits its parent's peak memory, so a small process must stand in between.
 _GO_BETWEEN = """
 import resource, subprocess, sys, time

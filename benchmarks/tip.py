@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.integrate import quad
-from timing import Timing, best_of, markdown, threads
+from timing import Timing, best_of, markdown, multiplication_rate, threads
 
 from firstrung.simulate.giants import SELECTION, TRUTH, simulate_giants
 from firstrung.tip.field import fit_field
@@ -21,6 +21,9 @@ import slow_likelihood
 
 SLOPES = {"alpha": 0.3, "gamma": 0.3}
 FEATURE = "Field likelihood"
+# For a typical star: its quadrature nodes, and the multiplications at each, counted in
+# the compiled loop.
+MULTIPLICATIONS = 54 * 141
 
 
 def smeared_by_quadrature(mag, error, model):
@@ -70,6 +73,8 @@ def against_quadrature(stars):
         FEATURE, "the same", each, partly / each, "quadrature with M in closed form"
     )
     yield Timing(FEATURE, "direct quadrature, value only, a star", direct)
+    limit = MULTIPLICATIONS / multiplication_rate("float64")
+    yield Timing(FEATURE, "arithmetic limit", limit, limit / each, "the kernel's time")
 
 
 def scaling(small, large):

@@ -1,5 +1,7 @@
 """The `firstrung` command."""
 
+import atexit
+import gc
 import sys
 
 import click
@@ -22,6 +24,10 @@ def firstrung() -> None:
 
 def main() -> None:
     """Run a command. What the user can mend is reported in one line."""
+    # Imports make many objects and little garbage; searching them costs a tenth of a
+    # short command, at start-up and again at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(firstrung(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
