@@ -16,6 +16,13 @@ REAL = {"giants": {"source": "li2023"}, "galaxies": {"source": "published"}}
         ({"giants": {"source": "li2023"}}, "real giants cannot take their shape"),
         ({"galaxies": {"fields": []}}, "there are none"),
         ({"scenarios": [{"name": "a", "tip": {"alfa": 1}}]}, "a: unknown key tip.alfa"),
+        (
+            {
+                "galaxies": {"fields": []},
+                "tip": {"betas": [1], "calibration": {"shape_prior": "galaxies"}},
+            },
+            "at least two galaxies",
+        ),
         ({"scenarios": [{"name": "a"}, {"name": "a"}]}, "named twice"),
     ],
 )

@@ -65,6 +65,9 @@ class Settings(Section):
             )
         if needs["tip.betas"] and not self.galaxies.chosen:
             raise ValueError("`tip.betas` names the galaxies, and there are none")
+        forced = calibration.enabled and calibration.shape_prior == "galaxies"
+        if forced and len(self.galaxies.chosen) < 2:
+            raise ValueError("`shape_prior: galaxies` takes at least two galaxies")
         return self
 
 
