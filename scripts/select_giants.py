@@ -25,6 +25,9 @@ def main(job: Job) -> None:
     stars.attrs = {"simulated": False, **stars.attrs, "source": source}
     chosen = cuts.Cuts.from_settings(job.settings["cuts"])
     giants, flow = cuts.apply_cuts(stars, chosen, earlier)
+    if earlier:
+        queried, query = stars[earlier[assembly.QUERIED]], job.settings["query"]
+        assembly.require_covered(queried, giants.attrs["selection"], query["min_bp_rp"])
     if "source_id" not in giants:
         giants.insert(0, "source_id", flow.survivors().nonzero()[0] + 1)
 

@@ -158,6 +158,7 @@ def test_users_files_stand_in_for_every_stage(done):
         table[::-1].to_csv(project.folder / f"{name}.csv", index=False)
     own = {
         "name": "stages",
+        "scenarios": [],  # The shipped ones change the stages that are replaced here.
         "giants": {"files": {name: f"{name}.csv" for name in stages}},
     }
     target = ["results/stages/sample/giants.parquet"]

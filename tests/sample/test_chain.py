@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from firstrung.errors import InputError
 from firstrung.sample.chain import build_sample
 from firstrung.sample.cuts import Cuts
 from firstrung.sample.photometry import from_synthetic
@@ -25,8 +26,31 @@ def test_the_raw_sky_has_the_faults_of_the_real_one(sky, maps):
     assert giants.attrs["simulated"] and giants.attrs["truth"] == TRUTH
 
 
-def test_corrected_values_scatter_about_the_truth_by_their_errors(sky, maps):
-    """With cuts too wide to favour any sign of the noise."""
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cuts": Cuts(mag_range=(8.6, 12.2))}, "needs them to G = 13.5"),
+        ({"cuts": Cuts(abs_range=(-5, -2))}, "min_bp_rp of 1 or less"),
+        ({"min_bp_rp": 1.5}, "min_bp_rp of 1.3 or less"),
+    ],
+)
+def test_a_window_that_the_query_leaves_incomplete_is_refused(
+    sky, maps, options, message
+):
+    with pytest.raises(InputError, match=message):
+        build_sample(sky.gaia, sky.apass, maps, **options)
+
+
+def test_a_gaia_table_that_ends_too_soon_is_refused(sky, maps):
+    with pytest.raises(InputError, match=r"end at G = 12\.50"):
+        build_sample(sky.gaia.query("phot_g_mean_mag < 12.5"), sky.apass, maps)
+
+
+def test_corrected_values_scatter_about_the_truth_by_their_errors(
+    sky, maps, monkeypatch
+):
+    """With cuts too wide to favour any sign of the noise, or to fit a tip."""
+    monkeypatch.setattr("firstrung.sample.chain.require_covered", lambda *_: None)
     wide = Cuts(mag_range=(0, 20), abs_range=(-20, 20))
     stars, _ = build_sample(sky.gaia, sky.apass, maps, wide)
     true = sky.sky.set_index("source_id").loc[stars["source_id"]].reset_index()

@@ -171,6 +171,14 @@ def test_the_cuts_on_tgas():
         ({"cuts": {"mag_range": [8.6, 12.5]}}, "max_g_mag of 13.8"),
         ({"table": "mine.csv"}, "given together"),
         ({"files": {"gaia": "real.csv"}}, "no effect"),
+        (
+            {
+                "source": "archives",
+                "files": {"parallaxes": "a"},
+                "residual_offset": False,
+            },
+            "no effect beside",
+        ),
         ({"source": "li2023", "residual_offset": False}, "no effect"),
         ({"query": {"table": "a; DROP TABLE b"}}, "giants.query.table"),
         ({"query": {"columns": {"b": "1 OR 1"}}}, "giants.query.columns"),

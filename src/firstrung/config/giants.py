@@ -170,6 +170,15 @@ class Giants(Section):
                     f"`{key}` has no effect with `source: {self.source}`; it is for "
                     f"{' or '.join(sources)}"
                 )
+        replaced = {
+            "residual_offset": "parallaxes",
+            "photometry": "photometry",
+            "extinction": "reddening",
+        }
+        for key, file in replaced.items():
+            changed = getattr(self, key) != type(self).model_fields[key].default
+            if changed and getattr(self.files, file):
+                raise ValueError(f"`{key}` has no effect beside `files.{file}`")
         return self
 
     @model_validator(mode="after")

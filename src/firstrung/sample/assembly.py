@@ -1,5 +1,8 @@
 """Joining parallaxes, photometry and reddening, with the first cuts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,6 +12,9 @@ from firstrung.errors import InputError
 # Extinction per unit of E(B−V) on the original SFD scale, in the Landolt bands, from
 # Table 6 of Schlafly & Finkbeiner (2011). Their factor 0.86 is already in these.
 A_V, A_I = 2.742, 1.505
+
+# The paper's cut in colour, and its margin between the limits in I and in G.
+MIN_BP_RP, G_MINUS_I = 1.3, 1.3
 
 PARALLAXES = ("source_id", "parallax", "parallax_error", "sin_b", "g_mag", "bp_rp")
 
@@ -24,7 +30,7 @@ def assemble(
     reddening: pd.DataFrame,
     *,
     max_g_mag: float = 13.0,
-    min_bp_rp: float = 1.3,
+    min_bp_rp: float = MIN_BP_RP,
     min_latitude: float = 36.0,
 ) -> tuple[pd.DataFrame, dict[str, NDArray[np.bool_]]]:
     """Each row of `parallaxes` with its dereddened photometry, and the first cuts.
@@ -65,6 +71,30 @@ def assemble(
         CORRECTED: np.isfinite(stars["parallax"].to_numpy()),
         "Extinction known": np.isfinite(excess),
     }
+
+
+def require_covered(
+    queried: pd.DataFrame, selection: Mapping[str, Any], min_bp_rp: float = MIN_BP_RP
+) -> None:
+    """Refuse a window that the cuts in G and colour leave incomplete.
+
+    The likelihood knows nothing of these cuts. Within the paper's limits they move the
+    tip by under 0.01 mag; a little beyond them, by 0.1.
+    """
+    needed, reached = selection["mag_range"][1] + G_MINUS_I, queried["g_mag"].max()
+    if reached < needed - 0.1:
+        raise InputError(
+            f"the Gaia stars end at G = {reached:.2f}, and a sample to I = "
+            f"{selection['mag_range'][1]:g} needs them to G = {needed:g}; end "
+            "mag_range sooner"
+        )
+    # Fainter giants are bluer.
+    bluest = MIN_BP_RP if selection["abs_range"][1] <= -3 else 1.0
+    if min_bp_rp > bluest:
+        raise InputError(
+            f"a sample to M = {selection['abs_range'][1]:g} needs min_bp_rp of "
+            f"{bluest:g} or less; else blue giants are missing, and the tip is biased"
+        )
 
 
 def _identifiers(table: pd.DataFrame, name: str) -> pd.Index:

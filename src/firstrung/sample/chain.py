@@ -8,7 +8,7 @@ import pandas as pd
 from firstrung.files import PathLike
 from firstrung.sample import sfd, zero_point
 from firstrung.sample.apass import standard_apass
-from firstrung.sample.assembly import assemble
+from firstrung.sample.assembly import MIN_BP_RP, QUERIED, assemble, require_covered
 from firstrung.sample.crossmatch import crossmatch
 from firstrung.sample.cut_flow import CutFlow
 from firstrung.sample.cuts import Cuts, apply_cuts
@@ -49,4 +49,7 @@ def build_sample(
         sfd.reddening_table(stars, maps),
         **query,
     )
-    return apply_cuts(joined, cuts or Cuts(), earlier)
+    giants, flow = apply_cuts(joined, cuts or Cuts(), earlier)
+    min_bp_rp = query.get("min_bp_rp", MIN_BP_RP)
+    require_covered(joined[earlier[QUERIED]], giants.attrs["selection"], min_bp_rp)
+    return giants, flow
