@@ -1,6 +1,5 @@
 """From a table of stars to de-noised parallaxes, in one call."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -32,7 +31,7 @@ from firstrung.tables.read import (
     iter_stars,
     standardise,
 )
-from firstrung.tables.write import check_output, write_chunks
+from firstrung.tables.write import check_output, check_writable, write_chunks
 
 _PREVIEW_STARS = 200_000
 _DRAWS_A_CHUNK = 2**23
@@ -112,11 +111,7 @@ def check_outputs(inputs: Iterable[Any], outputs: Iterable[PathLike | None]) -> 
     """Refuse an output that cannot be written, or would replace an input or another."""
     taken = [Path(path).resolve() for path in inputs if path]
     for path in (Path(path) for path in outputs if path):
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"{path}: {folder} is not a folder that can be written to")
+        check_writable(path)
         if path.resolve() in taken or (
             path.exists() and any(p.exists() and path.samefile(p) for p in taken)
         ):

@@ -1,6 +1,5 @@
 """The adopted tip in each scenario."""
 
-import math
 from collections.abc import Mapping
 
 from matplotlib.figure import Figure
@@ -15,7 +14,7 @@ def plot_scenarios(tips: Mapping[str, AdoptedTip]) -> Figure:
     axes = figure.subplots()
     values, rows = [adopted.tip for adopted in tips.values()], range(len(tips))
     statistical = [adopted.statistical for adopted in tips.values()]
-    total = [math.hypot(one.statistical, one.systematic) for one in tips.values()]
+    total = [adopted.total for adopted in tips.values()]
     axes.errorbar(
         values, rows, xerr=statistical, fmt="o", c=BLUE, lw=3, label="statistical"
     )

@@ -42,12 +42,12 @@ def tip_comparisons(
         f"{adopted.statistical:.3f} statistical, {adopted.systematic:.3f} systematic"
     )
     split = "; ".join([split, *adopted.notes])
-    error = math.hypot(adopted.statistical, adopted.systematic)
-    yield row("tip, by the paper's recipe", adopted.tip, error, overall, split)
+    yield row("tip, by the paper's recipe", adopted.tip, adopted.total, overall, split)
+    doubted = doubts(fits)
     for name, fit in fits.items():
         beside = overall if truth else _published(fit, recipe)
         tip = fit["tip"].value if fit.usable else math.nan
-        note = "; ".join(doubts(fits)[name])
+        note = "; ".join(doubted[name])
         yield row(f"tip for {_shape(name, fit)}", tip, fit["tip"].error, beside, note)
 
 

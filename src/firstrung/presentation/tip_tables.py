@@ -80,9 +80,10 @@ def beta_table(fits: Mapping[str, Fit], galaxies: Mapping[str, Fit]) -> pd.DataF
 
 
 def own_calibrations(adopted: AdoptedTip, ours: Calibration | None) -> list[Published]:
-    error = (adopted.statistical**2 + adopted.systematic**2) ** 0.5
     run = "SIMULATED" if adopted.simulated else "This run"
-    results = [Published(FIELD, f"{run}, the paper's recipe", adopted.tip, error)]
+    results = [
+        Published(FIELD, f"{run}, the paper's recipe", adopted.tip, adopted.total)
+    ]
     if ours:
         results.append(Published(FIELD, f"{run}, whole budget", ours.tip, ours.total))
     return results

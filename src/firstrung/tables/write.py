@@ -37,10 +37,15 @@ def check_output(path: PathLike, *inputs: PathLike) -> None:
     """Refuse, before any long work, a path that cannot be written or is an input."""
     path = Path(path)
     _format(path)
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder")
+    check_writable(path)
     if path.exists() and any(Path(i).exists() and path.samefile(i) for i in inputs):
         raise InputError(f"{path}: is also the input, which would be lost")
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a folder, and a path whose nearest existing parent takes no file."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{path}: {folder} is not a folder that can be written to")

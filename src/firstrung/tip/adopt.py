@@ -1,5 +1,6 @@
 """The paper's recipe: one tip from fits with several β (Li et al. 2022, §3.3)."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
@@ -25,6 +26,10 @@ class AdoptedTip:
     n_stars: int
     simulated: bool = False
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def total(self) -> float:
+        return math.hypot(self.statistical, self.systematic)
 
     def save(self, path: PathLike) -> None:
         version = {"format": FORMAT, "format_version": FORMAT_VERSION}
