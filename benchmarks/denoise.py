@@ -10,20 +10,20 @@ from pathlib import Path
 import numpy as np
 from timing import Timing, best_of, markdown, multiplication_rate, threads, time_command
 
-from firstrung.denoise.em import Components, Restraint, expect, maximise
-from firstrung.denoise.em_points import Points
-from firstrung.denoise.features import ErrorModel, Features
-from firstrung.denoise.posterior import (
+from firstrung.denoise.posterior.summaries import (
     apply_prior,
     distance_quantile,
     paper_grid,
     posterior_pdf,
 )
-from firstrung.denoise.training import fit_prior, training_points
-from firstrung.denoise.xd import XD
+from firstrung.denoise.prior.features import ErrorModel, Features
+from firstrung.denoise.prior.training import fit_prior, training_points
+from firstrung.numerics.threads import thread_count
 from firstrung.simulate.tgas import draw_stars
 from firstrung.tables.write import write_chunks, write_table
-from firstrung.threads import thread_count
+from firstrung.xd.estimator import XD
+from firstrung.xd.points import Points
+from firstrung.xd.steps import Components, Restraint, expect, maximise
 
 STARS, HELD_OUT, K = 1_400_000, 300_000, 128
 COLUMNS = ["source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"]

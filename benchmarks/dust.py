@@ -9,8 +9,8 @@ from astropy.coordinates import SkyCoord
 from scipy.integrate import quad
 from timing import Timing, best_of, markdown, time_command
 
-from firstrung.denoise.distance_prior import SCALE_LENGTH, distance_prior_moments
-from firstrung.denoise.dust_map import SightLines, read_dust_map
+from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
+from firstrung.denoise.paper.distance_prior import SCALE_LENGTH, distance_prior_moments
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars, iter_tgas
 from firstrung.tables.write import write_chunks

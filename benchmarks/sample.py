@@ -13,9 +13,9 @@ from timing import Timing, best_of, markdown, time_command
 
 from firstrung.archives.adql import GAIA_COLUMNS
 from firstrung.archives.replies import read_votable
+from firstrung.numerics.sphere import unit_vectors
 from firstrung.sample.chain import build_sample
 from firstrung.sample.crossmatch import nearest
-from firstrung.sample.sphere import unit_vectors
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.sfd import write_sfd
 from firstrung.tables.read import read_table

@@ -11,10 +11,10 @@ from scipy.integrate import quad
 from timing import Timing, best_of, markdown, multiplication_rate, threads
 
 from firstrung.simulate.giants import SELECTION, TRUTH, simulate_giants
-from firstrung.tip.field import fit_field
-from firstrung.tip.giants import load_giants
-from firstrung.tip.likelihood import FieldLikelihood
-from firstrung.tip.recovery import recover, survey_experiment
+from firstrung.tip.calibration.recovery import recover, survey_experiment
+from firstrung.tip.field.fit import fit_field
+from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.likelihood import FieldLikelihood
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import slow_likelihood

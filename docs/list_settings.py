@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from pydantic_core import to_jsonable_python
 
-from firstrung.config.section import Section
 from firstrung.config.settings import Settings
+from firstrung.settings import Section
 
 PAGE = Path(__file__).with_name("configuration.md")
 MARK = "<!-- Written by list_settings.py from here on. -->\n"

@@ -2,8 +2,8 @@
 
 from _job import Job
 
+from firstrung.fitting.result import load_fits
 from firstrung.tip.adopt import adopt_tip
-from firstrung.tip.result import load_fits
 
 
 def main(job: Job) -> None:

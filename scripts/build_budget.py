@@ -5,13 +5,13 @@ from dataclasses import replace
 import pandas as pd
 from _job import Job
 
+from firstrung.fitting.result import Fit, load_fits
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
-from firstrung.tip.budget import BUDGET_COLUMNS, Systematics, error_budget
-from firstrung.tip.coverage import OWN, summarise_mocks
-from firstrung.tip.giants import load_giants
-from firstrung.tip.result import Fit, load_fits
-from firstrung.tip.variants import tip_variants
+from firstrung.tip.calibration.budget import BUDGET_COLUMNS, Systematics, error_budget
+from firstrung.tip.calibration.coverage import OWN, summarise_mocks
+from firstrung.tip.calibration.variants import tip_variants
+from firstrung.tip.field.giants import load_giants
 
 
 def main(job: Job) -> None:

@@ -3,15 +3,15 @@
 import numpy as np
 from _job import Job
 
-from firstrung.denoise.cluster import M67_PARALLAX, towards_m67
-from firstrung.denoise.comparisons import compare_cluster, compare_distance_prior
-from firstrung.denoise.dereddening import read_denoised
-from firstrung.denoise.distance_prior import distance_prior_moments
-from firstrung.denoise.examples import choose_examples, parallax_curves
+from firstrung.denoise.dust.dereddening import read_denoised
 from firstrung.denoise.options import Options
-from firstrung.denoise.prior import read_prior
-from firstrung.denoise.toy import run_toy_model
-from firstrung.summary import write_comparisons
+from firstrung.denoise.paper.distance_prior import distance_prior_moments
+from firstrung.denoise.paper.examples import choose_examples, parallax_curves
+from firstrung.denoise.paper.m67 import M67_PARALLAX, towards_m67
+from firstrung.denoise.paper.toy import run_toy_model
+from firstrung.denoise.prior.stored import read_prior
+from firstrung.report.comparisons.denoise import compare_cluster, compare_distance_prior
+from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.tables.write import write_table
 
 SUBSET = 1024

@@ -3,10 +3,10 @@
 import pandas as pd
 from _job import Job
 
+from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
-from firstrung.tip.giants import load_giants
-from firstrung.tip.goodness import goodness_of_fit
-from firstrung.tip.result import Fit
+from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.goodness import goodness_of_fit
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,13 @@
 
 from _job import Job
 
-from firstrung.tip.calibration import best_density, compare_densities, shape_prior
-from firstrung.tip.giants import load_giants
-from firstrung.tip.result import Fit
+from firstrung.fitting.result import Fit
+from firstrung.tip.calibration.models import (
+    best_density,
+    compare_densities,
+    shape_prior,
+)
+from firstrung.tip.field.giants import load_giants
 
 
 def main(job: Job) -> None:

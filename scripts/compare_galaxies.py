@@ -7,9 +7,9 @@ import pandas as pd
 from _job import Job
 
 from firstrung.files import write_text
-from firstrung.summary import Comparison, write_comparisons
+from firstrung.fitting.result import Fit
+from firstrung.report.comparisons.lines import Comparison, write_comparisons
 from firstrung.tip.galaxy.fit import cautious_tip
-from firstrung.tip.result import Fit
 
 OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
 

@@ -2,10 +2,10 @@
 
 from _job import Job
 
-from firstrung.figures.scenarios import plot_scenarios
-from firstrung.figures.style import save_figure, use_style
-from firstrung.presentation.formats import write_text_table
-from firstrung.presentation.tip_tables import scenario_table
+from firstrung.report.figures.scenarios import plot_scenarios
+from firstrung.report.figures.style import save_figure, use_style
+from firstrung.report.formats import write_text_table
+from firstrung.report.tip_tables import scenario_table
 from firstrung.tip.adopt import AdoptedTip
 
 

@@ -3,10 +3,10 @@
 import pandas as pd
 from _job import Job
 
-from firstrung.denoise.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.dust.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
-from firstrung.denoise.posterior import apply_prior
-from firstrung.denoise.prior import read_prior
+from firstrung.denoise.posterior.summaries import apply_prior
+from firstrung.denoise.prior.stored import read_prior
 from firstrung.denoise.shards import read_shard
 from firstrung.tables.write import write_chunks
 

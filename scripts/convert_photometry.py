@@ -3,7 +3,7 @@
 from _job import Job
 
 from firstrung.archives.adql import SYNTHETIC_COLUMNS
-from firstrung.sample.apass import standard_apass
+from firstrung.archives.apass import standard_apass
 from firstrung.sample.photometry import from_apass, from_synthetic
 from firstrung.tables.read import read_stars, read_table
 from firstrung.tables.write import write_table

@@ -2,7 +2,7 @@
 
 from _job import Job
 
-from firstrung.sample.apass import standard_apass
+from firstrung.archives.apass import standard_apass
 from firstrung.sample.crossmatch import crossmatch
 from firstrung.tables.read import read_stars, read_table
 from firstrung.tables.write import write_table

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from _job import Job
 
-from firstrung.tip.field import fit_field
-from firstrung.tip.result import Fit
+from firstrung.fitting.result import Fit
+from firstrung.tip.field.fit import fit_field
 
 
 def main(job: Job) -> None:

@@ -2,13 +2,13 @@
 
 from _job import Job
 
-from firstrung.denoise.bands import check_photometry
 from firstrung.denoise.options import Options
-from firstrung.denoise.prior import write_prior
+from firstrung.denoise.prior.compatibility import check_photometry
+from firstrung.denoise.prior.stored import write_prior
+from firstrung.denoise.prior.subsample import Subsample
+from firstrung.denoise.prior.training import fit_prior
 from firstrung.denoise.recipe import MOST_TRAINING_STARS, fit_settings, stored_prior
 from firstrung.denoise.shards import read_shard
-from firstrung.denoise.subsample import Subsample
-from firstrung.denoise.training import fit_prior
 
 
 def main(job: Job) -> None:

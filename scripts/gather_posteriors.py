@@ -2,9 +2,9 @@
 
 from _job import Job
 
-from firstrung.denoise.comparisons import compare_precision
 from firstrung.denoise.shards import read_shard
-from firstrung.summary import write_comparisons
+from firstrung.report.comparisons.denoise import compare_precision
+from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_chunks
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from _job import Job
 
-from firstrung.denoise.bands import check_photometry
 from firstrung.denoise.dust import iterate_dust
 from firstrung.denoise.options import Options
-from firstrung.denoise.prior import write_prior
+from firstrung.denoise.prior.compatibility import check_photometry
+from firstrung.denoise.prior.stored import write_prior
 from firstrung.denoise.recipe import fit_settings, stored_prior
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table

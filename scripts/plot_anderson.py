@@ -2,15 +2,15 @@
 
 from _job import Job
 
-from firstrung.denoise.cluster import M67_DISTANCES
-from firstrung.denoise.dereddening import read_denoised
-from firstrung.denoise.prior import read_prior
-from firstrung.figures import parallax_diagrams as diagrams
-from firstrung.figures import parallax_gains as gains
-from firstrung.figures.dust import plot_reddening
-from firstrung.figures.parallax_curves import plot_cluster, plot_examples
-from firstrung.figures.style import save_figure, use_style
-from firstrung.figures.toy import plot_toy_model
+from firstrung.denoise.dust.dereddening import read_denoised
+from firstrung.denoise.paper.m67 import M67_DISTANCES
+from firstrung.denoise.prior.stored import read_prior
+from firstrung.report.figures import parallax_diagrams as diagrams
+from firstrung.report.figures import parallax_gains as gains
+from firstrung.report.figures.dust import plot_reddening
+from firstrung.report.figures.parallax_curves import plot_cluster, plot_examples
+from firstrung.report.figures.style import save_figure, use_style
+from firstrung.report.figures.toy import plot_toy_model
 from firstrung.tables.read import read_table
 
 

@@ -3,13 +3,13 @@
 import pandas as pd
 from _job import Job
 
-from firstrung.figures.style import save_figure, use_style
-from firstrung.figures.tip_checks import plot_budget, plot_goodness, plot_pulls
-from firstrung.figures.tip_fits import plot_profiles
-from firstrung.figures.tip_posterior import plot_corner
+from firstrung.fitting.result import Fit
+from firstrung.report.figures.style import save_figure, use_style
+from firstrung.report.figures.tip_checks import plot_budget, plot_goodness, plot_pulls
+from firstrung.report.figures.tip_fits import plot_profiles
+from firstrung.report.figures.tip_posterior import plot_corner
 from firstrung.tables.read import read_table
-from firstrung.tip.calibrated import Calibration
-from firstrung.tip.result import Fit
+from firstrung.tip.calibration.result import Calibration
 
 
 def main(job: Job) -> None:

@@ -2,10 +2,10 @@
 
 from _job import Job
 
-from firstrung.denoise.dereddening import read_denoised
-from firstrung.denoise.prior import read_prior
-from firstrung.figures.denoised import plot_denoised
-from firstrung.figures.style import save_figure, use_style
+from firstrung.denoise.dust.dereddening import read_denoised
+from firstrung.denoise.prior.stored import read_prior
+from firstrung.report.figures.denoised import plot_denoised
+from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tables.read import read_table
 
 NAMES = {"tgas": "TGAS × 2MASS", "hipparcos": "Hipparcos 2 (ESA; van Leeuwen 2007)"}

@@ -2,8 +2,8 @@
 
 from _job import Job
 
-from firstrung.figures.dust import plot_convergence
-from firstrung.figures.style import save_figure, use_style
+from firstrung.report.figures.dust import plot_convergence
+from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tables.read import read_table
 
 

@@ -2,10 +2,10 @@
 
 from _job import Job
 
-from firstrung.figures.galaxy import plot_galaxy
-from firstrung.figures.style import save_figure, use_style
+from firstrung.fitting.result import Fit
+from firstrung.report.figures.galaxy import plot_galaxy
+from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tip.galaxy.stars import prepare_photometry
-from firstrung.tip.result import Fit
 
 
 def main(job: Job) -> None:

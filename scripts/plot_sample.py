@@ -2,8 +2,8 @@
 
 from _job import Job
 
-from firstrung.figures.sample import plot_residuals, plot_stages
-from firstrung.figures.style import save_figure, use_style
+from firstrung.report.figures.sample import plot_residuals, plot_stages
+from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tables.read import read_stars, read_table
 
 

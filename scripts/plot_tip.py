@@ -4,14 +4,14 @@ from pathlib import Path
 
 from _job import Job
 
-from firstrung.figures.giants import plot_histograms, plot_selection
-from firstrung.figures.style import save_figure, use_style
-from firstrung.figures.tip_fits import plot_absolute_magnitudes, plot_literature
-from firstrung.presentation.tip_tables import own_calibrations
+from firstrung.fitting.result import Fit
+from firstrung.report.figures.giants import plot_histograms, plot_selection
+from firstrung.report.figures.style import save_figure, use_style
+from firstrung.report.figures.tip_fits import plot_absolute_magnitudes, plot_literature
+from firstrung.report.tip_tables import own_calibrations
 from firstrung.tip.adopt import AdoptedTip
-from firstrung.tip.calibrated import Calibration
-from firstrung.tip.giants import load_giants
-from firstrung.tip.result import Fit
+from firstrung.tip.calibration.result import Calibration
+from firstrung.tip.field.giants import load_giants
 
 
 def main(job: Job) -> None:

@@ -3,12 +3,12 @@
 import pandas as pd
 from _job import Job
 
+from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
-from firstrung.tip.calibration import fit_widely
-from firstrung.tip.field import model_of
-from firstrung.tip.giants import load_giants
-from firstrung.tip.grids import tip_beta_profile, tip_profile
-from firstrung.tip.result import Fit
+from firstrung.tip.calibration.models import fit_widely
+from firstrung.tip.field.fit import model_of
+from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.profiles import tip_beta_profile, tip_profile
 
 
 def main(job: Job) -> None:

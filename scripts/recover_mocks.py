@@ -3,10 +3,10 @@
 import pandas as pd
 from _job import Job
 
+from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
-from firstrung.tip.giants import load_giants
-from firstrung.tip.recovery import own_experiment, recover, survey_plan
-from firstrung.tip.result import Fit
+from firstrung.tip.calibration.recovery import own_experiment, recover, survey_plan
+from firstrung.tip.field.giants import load_giants
 
 
 def main(job: Job) -> None:

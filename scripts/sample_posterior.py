@@ -2,10 +2,10 @@
 
 from _job import Job
 
+from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
-from firstrung.tip.giants import load_giants
-from firstrung.tip.posterior import sample_posterior
-from firstrung.tip.result import Fit
+from firstrung.tip.calibration.posterior import sample_posterior
+from firstrung.tip.field.giants import load_giants
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,9 @@
 
 from _job import Job
 
-from firstrung.denoise.comparisons import compare_accuracy
 from firstrung.denoise.validation import SCORED_COLUMNS, match_later, read_later, score
-from firstrung.summary import write_comparisons
+from firstrung.report.comparisons.denoise import compare_accuracy
+from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_table
 

@@ -8,10 +8,10 @@ from _job import Job
 
 from firstrung.errors import InputError
 from firstrung.files import write_text
+from firstrung.report.comparisons.lines import write_comparisons
+from firstrung.report.comparisons.sample import compare_sample, cut_flow_table
 from firstrung.sample import assembly, cuts
 from firstrung.sample.cut_flow import CutFlow
-from firstrung.sample.published import compare_sample, cut_flow_table
-from firstrung.summary import write_comparisons
 from firstrung.tables.names import TIP_BANDS
 from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_table

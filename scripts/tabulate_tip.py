@@ -4,15 +4,15 @@ from pathlib import Path
 
 from _job import Job
 
-from firstrung.presentation import tip_tables
-from firstrung.presentation.formats import write_latex, write_text_table
-from firstrung.presentation.tip_comparisons import tip_comparisons
-from firstrung.summary import write_comparisons
+from firstrung.fitting.result import Fit, load_fits
+from firstrung.report import tip_tables
+from firstrung.report.comparisons.lines import write_comparisons
+from firstrung.report.comparisons.tip import tip_comparisons
+from firstrung.report.formats import write_latex, write_text_table
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 from firstrung.tip.adopt import AdoptedTip
-from firstrung.tip.calibrated import Calibration
-from firstrung.tip.result import Fit, load_fits
+from firstrung.tip.calibration.result import Calibration
 
 
 def main(job: Job) -> None:

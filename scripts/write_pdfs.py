@@ -2,10 +2,10 @@
 
 from _job import Job
 
-from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.dust.dereddening import dereddened
 from firstrung.denoise.options import Options
-from firstrung.denoise.pdf_file import write_pdfs
-from firstrung.denoise.prior import read_prior
+from firstrung.denoise.posterior.pdf_file import write_pdfs
+from firstrung.denoise.prior.stored import read_prior
 from firstrung.denoise.shards import read_shard
 
 

@@ -3,8 +3,8 @@
 from _job import Job
 
 from firstrung.files import write_text
-from firstrung.presentation.summary import summary_text
-from firstrung.summary import read_comparisons, write_comparisons
+from firstrung.report.comparisons.lines import read_comparisons, write_comparisons
+from firstrung.report.summary import summary_text
 
 
 def main(job: Job) -> None:

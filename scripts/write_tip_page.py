@@ -4,12 +4,13 @@ from pathlib import Path
 
 from _job import Job
 
-from firstrung.presentation import tip_tables
-from firstrung.presentation.formats import write_page, write_text_table
+from firstrung.fitting.result import load_fits
+from firstrung.report import tip_tables
+from firstrung.report.formats import write_page, write_text_table
 from firstrung.tables.read import read_table
-from firstrung.tip import calibrated, literature
+from firstrung.tip import literature
 from firstrung.tip.adopt import AdoptedTip
-from firstrung.tip.result import load_fits
+from firstrung.tip.calibration import result as calibrated
 
 
 def main(job: Job) -> None:

@@ -22,7 +22,7 @@ import pandas as pd
 from astropy import units
 from astropy.coordinates import SkyCoord
 
-from firstrung.sample.sphere import galactic
+from firstrung.numerics.sphere import galactic
 from firstrung.simulate.sfd import true_reddening
 
 DATATYPES = {"int64": "long", "int8": "short", "float64": "double", "float32": "float"}

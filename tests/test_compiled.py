@@ -13,27 +13,31 @@ import pytest
 from firstrung.sources import PACKAGE
 
 HELPER = """
-from firstrung.compiled import inline
+from firstrung.numerics.compiled import inline
 @inline
 def scale(x):
     return {factor} * x
 """
 KERNEL = """
-from firstrung.compiled import kernel
+from firstrung.numerics.compiled import kernel
 from firstrung.helper import scale
 @kernel
 def double(x):
     return scale(x)
 print(double(21), "loaded" if double.stats.cache_hits else "compiled")
 """
-ALONE = "from firstrung.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n"
+ALONE = """
+from firstrung.numerics.compiled import kernel
+@kernel
+def double(x): return 2 * x
+"""
 
 
 def install(folder, factor=2):
     package = folder / "firstrung"
-    package.mkdir(parents=True, exist_ok=True)
-    for name in ("compiled.py", "sources.py"):
-        shutil.copy(PACKAGE / name, package)
+    (package / "numerics").mkdir(parents=True, exist_ok=True)
+    for name in ("numerics/compiled.py", "sources.py"):
+        shutil.copy(PACKAGE / name, package / name)
     (package / "__init__.py").touch()
     (package / "helper.py").write_text(HELPER.format(factor=factor))
     (package / "example.py").write_text(KERNEL)

@@ -1,9 +1,13 @@
 import pandas as pd
 import pytest
 
-from firstrung.presentation.formats import number, write_page, write_text_table
-from firstrung.presentation.summary import summary_text
-from firstrung.summary import Comparison, read_comparisons, write_comparisons
+from firstrung.report.comparisons.lines import (
+    Comparison,
+    read_comparisons,
+    write_comparisons,
+)
+from firstrung.report.formats import number, write_page, write_text_table
+from firstrung.report.summary import summary_text
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from firstrung.tip.calibrated import Calibration
-from firstrung.tip.result import Fit
+from firstrung.fitting.result import Fit
+from firstrung.tip.calibration.result import Calibration
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow

@@ -15,7 +15,8 @@ def parsed_imports(source):
             assert node.level == 0, f"{source}: a relative import is not followed"
             assert node.module != "firstrung", f"{source}: name the module"
             names = [node.module, *(f"{node.module}.{one.name}" for one in node.names)]
-        paths = (PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in names)
+        stems = [PACKAGE.parent / name.replace(".", "/") for name in names]
+        paths = [p for s in stems for p in (s.with_suffix(".py"), s / "__init__.py")]
         yield from (p for p in paths if p.is_relative_to(PACKAGE) and p.is_file())
 
 

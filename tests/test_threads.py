@@ -1,6 +1,6 @@
 import pytest
 
-from firstrung.threads import thread_count, thread_map
+from firstrung.numerics.threads import thread_count, thread_map
 
 
 @pytest.fixture(autouse=True)

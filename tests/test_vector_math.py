@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.special import erfcx, ndtr
 
-from firstrung import vector_math
+from firstrung.numerics import vector_math
 
 
 def apply(function, values):

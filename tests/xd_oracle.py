@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
-from firstrung.denoise.mixture import Mixture
+from firstrung.xd.mixture import Mixture
 
 
 def random_covariances(generator, count, dimension):

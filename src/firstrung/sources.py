@@ -35,5 +35,8 @@ def _imports(source: Path) -> list[Path]:
     for parent, members, module in _IMPORT.findall(source.read_text(encoding="utf-8")):
         names.add(parent or module)
         names.update(f"{parent}.{member}" for member in re.findall(r"\w+", members))
-    paths = (PACKAGE / f"{name[1:].replace('.', '/')}.py" for name in sorted(names))
+    stems = (name[1:].replace(".", "/") for name in sorted(names) if name)
+    paths = (
+        PACKAGE / f"{stem}{end}" for stem in stems for end in (".py", "/__init__.py")
+    )
     return [path for path in paths if path.is_file()]

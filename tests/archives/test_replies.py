@@ -6,11 +6,11 @@ import pytest
 from loopback import votable
 
 from firstrung.archives.adql import GAIA_COLUMNS
+from firstrung.archives.apass import nearest_rows, standard_apass
 from firstrung.archives.errors import ServiceError
 from firstrung.archives.irsa import read_reddening
 from firstrung.archives.replies import read_votable
 from firstrung.sample import zero_point
-from firstrung.sample.apass import nearest_rows, standard_apass
 from firstrung.sample.photometry import from_apass
 from firstrung.tables.read import read_stars, read_table
 

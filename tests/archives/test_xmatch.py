@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from loopback import FAULTS, Fault
 
+from firstrung.archives.apass import standard_apass
 from firstrung.archives.errors import ServiceError
 from firstrung.archives.xmatch import Xmatch
-from firstrung.sample.apass import standard_apass
 from firstrung.sample.crossmatch import crossmatch
 
 HOW = {"radius": 5.0, "years": -4.0}

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from firstrung.denoise.dereddening import dereddened
+from firstrung.denoise.dust.dereddening import dereddened
 from firstrung.denoise.pipeline import denoise_table
-from firstrung.denoise.posterior import apply_prior
-from firstrung.denoise.prior import read_prior
+from firstrung.denoise.posterior.summaries import apply_prior
+from firstrung.denoise.prior.stored import read_prior
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars, draw_tgas
 from firstrung.tables.read import read_table

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from firstrung.denoise.distance_prior import distance_prior_moments
+from firstrung.denoise.paper.distance_prior import distance_prior_moments
 
 
 def over_distance(value, error, length):

@@ -3,12 +3,16 @@ import pandas as pd
 import pytest
 
 from firstrung.denoise import dust
-from firstrung.denoise.dereddening import dereddened, extinction_ratios, flag_unmapped
 from firstrung.denoise.dust import iterate_dust
-from firstrung.denoise.dust_map import SightLines, read_dust_map
-from firstrung.denoise.features import ErrorModel
-from firstrung.denoise.posterior import apply_prior, distance_quantile
-from firstrung.denoise.training import fit_prior
+from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
+from firstrung.denoise.dust.dereddening import (
+    dereddened,
+    extinction_ratios,
+    flag_unmapped,
+)
+from firstrung.denoise.posterior.summaries import apply_prior, distance_quantile
+from firstrung.denoise.prior.features import ErrorModel
+from firstrung.denoise.prior.training import fit_prior
 from firstrung.errors import InputError
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars

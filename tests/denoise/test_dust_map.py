@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
 
-from firstrung.denoise.dust_map import SightLines, read_dust_map
+from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
 from firstrung.errors import InputError
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars

@@ -2,15 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from firstrung.denoise.cluster import M67_PARALLAX, towards_m67
-from firstrung.denoise.comparisons import compare_cluster
-from firstrung.denoise.examples import choose_examples, parallax_curves
-from firstrung.denoise.features import ErrorModel
-from firstrung.denoise.mixture import Mixture
-from firstrung.denoise.posterior import POSITIVE, apply_prior
-from firstrung.denoise.prior import Prior
-from firstrung.denoise.training import fit_prior
+from firstrung.denoise.paper.examples import choose_examples, parallax_curves
+from firstrung.denoise.paper.m67 import M67_PARALLAX, towards_m67
+from firstrung.denoise.posterior.summaries import POSITIVE, apply_prior
+from firstrung.denoise.prior.features import ErrorModel
+from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.prior.training import fit_prior
+from firstrung.report.comparisons.denoise import compare_cluster
 from firstrung.simulate.tgas import draw_stars
+from firstrung.xd.mixture import Mixture
 
 
 def test_each_example_shows_prior_times_likelihood():

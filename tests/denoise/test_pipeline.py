@@ -10,8 +10,8 @@ from xd_oracle import simple_stars
 
 from firstrung.denoise import pipeline
 from firstrung.denoise.pipeline import denoise_file, denoise_table
-from firstrung.denoise.prior import read_prior, write_prior
-from firstrung.denoise.subsample import Subsample
+from firstrung.denoise.prior.stored import read_prior, write_prior
+from firstrung.denoise.prior.subsample import Subsample
 from firstrung.errors import InputError
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table

@@ -10,9 +10,8 @@ from scipy.interpolate import CubicSpline
 from scipy.stats import kstest
 from xd_oracle import THREE_KINDS, coverage, posterior_on_grid, simple_stars
 
-from firstrung.denoise.features import ErrorModel, Features
-from firstrung.denoise.pdf_file import write_pdfs
-from firstrung.denoise.posterior import (
+from firstrung.denoise.posterior.pdf_file import write_pdfs
+from firstrung.denoise.posterior.summaries import (
     LEVELS,
     PAPER_WINDOW,
     apply_prior,
@@ -22,7 +21,8 @@ from firstrung.denoise.posterior import (
     prior_pdf,
     sample_posterior,
 )
-from firstrung.denoise.prior import Prior, Support
+from firstrung.denoise.prior.features import ErrorModel, Features
+from firstrung.denoise.prior.stored import Prior, Support
 from firstrung.errors import InputError
 
 BANDS = Features(bands={"mag": "J", "colour": "J-Ks"})

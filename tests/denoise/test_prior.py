@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from xd_oracle import simple_stars
 
-from firstrung.denoise.posterior import apply_prior
-from firstrung.denoise.prior import prior_to_document, read_prior, write_prior
-from firstrung.denoise.training import fit_prior
+from firstrung.denoise.posterior.summaries import apply_prior
+from firstrung.denoise.prior.stored import prior_to_document, read_prior, write_prior
+from firstrung.denoise.prior.training import fit_prior
 from firstrung.errors import InputError
 
 STORED = Path(__file__).with_name("prior_version_1.json")

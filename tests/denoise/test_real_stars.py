@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from firstrung.denoise.features import ErrorModel
-from firstrung.denoise.mixture import Mixture
 from firstrung.denoise.pipeline import denoise_table
-from firstrung.denoise.posterior import posterior_pdf
-from firstrung.denoise.prior import Prior
-from firstrung.denoise.xd import XD
+from firstrung.denoise.posterior.summaries import posterior_pdf
+from firstrung.denoise.prior.features import ErrorModel
+from firstrung.denoise.prior.stored import Prior
 from firstrung.errors import InputError
 from firstrung.tables.read import read_table
+from firstrung.xd.estimator import XD
+from firstrung.xd.mixture import Mixture
 
 M67_PARALLAX = 1.152
 

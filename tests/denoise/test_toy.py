@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import norm
 
-from firstrung.denoise.toy import (
+from firstrung.denoise.paper.toy import (
     TRUE_LINE,
     draw_points,
     fit_line,

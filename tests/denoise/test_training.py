@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 from xd_oracle import coverage, simple_stars
 
-from firstrung.denoise.features import Features
-from firstrung.denoise.posterior import apply_prior
-from firstrung.denoise.prior import prior_from_document, prior_to_document
-from firstrung.denoise.training import estimate_error_scale, fit_prior
+from firstrung.denoise.posterior.summaries import apply_prior
+from firstrung.denoise.prior.features import Features
+from firstrung.denoise.prior.stored import prior_from_document, prior_to_document
+from firstrung.denoise.prior.training import estimate_error_scale, fit_prior
 from firstrung.errors import FitError, InputError
 from firstrung.simulate.tgas import draw_stars
 

@@ -5,12 +5,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from xd_oracle import em_step, random_problem
 
-from firstrung.denoise import em_fit
-from firstrung.denoise.em import Components
-from firstrung.denoise.em_search import merge_to, split_all
-from firstrung.denoise.mixture import Mixture
-from firstrung.denoise.xd import XD, score_samples
 from firstrung.errors import FitError, InputError
+from firstrung.xd import schedule as em_fit
+from firstrung.xd.estimator import XD, score_samples
+from firstrung.xd.mixture import Mixture
+from firstrung.xd.starts import merge_to, split_all
+from firstrung.xd.steps import Components
 
 
 def one_step(mixture, *data, precision="double", **settings):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from firstrung.figures.density import cell_sums
+from firstrung.report.figures.density import cell_sums
 
 
 @pytest.mark.parametrize("flipped", [False, True])

@@ -9,7 +9,7 @@ from firstrung.sample.cuts import Cuts
 from firstrung.sample.photometry import from_synthetic
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.giants import TRUTH
-from firstrung.tip.field import fit_field
+from firstrung.tip.field.fit import fit_field
 
 SHAPE = {name: TRUTH[name] for name in ("alpha", "beta", "gamma")}
 

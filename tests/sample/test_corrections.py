@@ -9,11 +9,11 @@ import pytest
 from astropy import units
 from astropy.coordinates import SkyCoord
 
+from firstrung.archives.apass import standard_apass
 from firstrung.errors import InputError
-from firstrung.sample.apass import standard_apass
+from firstrung.numerics.sphere import galactic, latitudes
 from firstrung.sample.photometry import from_apass, from_synthetic
 from firstrung.sample.sfd import look_up
-from firstrung.sample.sphere import galactic, latitudes
 from firstrung.sample.zero_point import correct_parallaxes
 from firstrung.simulate.sfd import true_reddening
 

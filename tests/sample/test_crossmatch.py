@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from firstrung.numerics.sphere import angles, moved, unit_vectors
 from firstrung.sample.crossmatch import crossmatch, nearest
-from firstrung.sample.sphere import angles, moved, unit_vectors
 
 
 def crowded(count, seed):

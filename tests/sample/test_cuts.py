@@ -8,12 +8,12 @@ from firstrung.archives.datasets import LI2023_GIANTS
 from firstrung.config import giants as settings
 from firstrung.config.settings import load_runs
 from firstrung.errors import InputError
+from firstrung.numerics.sphere import galactic
 from firstrung.sample.assembly import assemble
 from firstrung.sample.colour import ColourCorrection
 from firstrung.sample.cuts import LI2023, OPTIONAL, REQUIRED, Cuts, apply_cuts
 from firstrung.sample.masks import GLOBULAR_CLUSTERS, masked
 from firstrung.sample.selection import Selection, nominal_parallax
-from firstrung.sample.sphere import galactic
 from firstrung.sample.tgas import select_tgas
 from firstrung.simulate.tgas import draw_tgas
 from firstrung.tables.names import TIP_BANDS

@@ -3,6 +3,9 @@ import pytest
 from scipy.integrate import cumulative_trapezoid
 from scipy.stats import kstest
 
+from firstrung.branch.density import LAWS
+from firstrung.branch.luminosity import luminosity_function
+from firstrung.branch.random_magnitudes import draw_magnitudes
 from firstrung.simulate.giants import (
     SELECTION,
     TRUTH,
@@ -10,9 +13,6 @@ from firstrung.simulate.giants import (
     redraw_giants,
     simulate_giants,
 )
-from firstrung.simulate.luminosity import draw_magnitudes
-from firstrung.tip.density import LAWS
-from firstrung.tip.luminosity import luminosity_function
 
 
 def follows(sample, grid, density):

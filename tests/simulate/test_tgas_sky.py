@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from astropy.coordinates import SkyCoord
 
-from firstrung.denoise.cluster import towards_m67
+from firstrung.denoise.paper.m67 import towards_m67
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.dust_layer import true_reddening
 from firstrung.simulate.tgas import CHUNK, CLUSTER_MEMBERS, draw_stars, draw_tgas

@@ -1,8 +1,8 @@
 import pytest
 
 from firstrung.errors import FitError
+from firstrung.fitting.result import Estimate, Fit
 from firstrung.tip.adopt import AdoptedTip, adopt_tip, likelihood_ratio
-from firstrung.tip.result import Estimate, Fit
 
 
 def fit(tip, error, beta=None, log_likelihood=0.0, alpha=0.3, **more):

@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 
 from firstrung.errors import FitError
+from firstrung.fitting.parameters import GaussianPrior
+from firstrung.fitting.result import Estimate, Fit
 from firstrung.simulate.giants import simulate_giants
-from firstrung.tip.budget import BUDGET_COLUMNS, Systematics, error_budget
-from firstrung.tip.calibrated import Calibration, hubble_constant
-from firstrung.tip.calibration import (
+from firstrung.tip.calibration.budget import BUDGET_COLUMNS, Systematics, error_budget
+from firstrung.tip.calibration.models import (
     SHAPE,
     best_density,
     compare_densities,
     shape_prior,
 )
-from firstrung.tip.field import fit_giants
-from firstrung.tip.giants import load_giants
-from firstrung.tip.parameters import GaussianPrior
-from firstrung.tip.result import Estimate, Fit
+from firstrung.tip.calibration.result import Calibration, hubble_constant
+from firstrung.tip.field.fit import fit_giants
+from firstrung.tip.field.giants import load_giants
 
 LAWS = ["exponential", "two-component"]
 RECOVERY = {

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from firstrung.simulate.giants import TRUTH, simulate_giants
-from firstrung.tip.absolute import STEP, absolute_magnitudes
-from firstrung.tip.coverage import summarise_mocks
-from firstrung.tip.field import fit_giants
-from firstrung.tip.giants import load_giants
-from firstrung.tip.goodness import goodness_of_fit
-from firstrung.tip.grids import profile_likelihood
-from firstrung.tip.posterior import sample_posterior
-from firstrung.tip.recovery import recover, survey_experiment
+from firstrung.tip.calibration.coverage import summarise_mocks
+from firstrung.tip.calibration.posterior import sample_posterior
+from firstrung.tip.calibration.recovery import recover, survey_experiment
+from firstrung.tip.field.absolute_magnitudes import STEP, absolute_magnitudes
+from firstrung.tip.field.fit import fit_giants
+from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.goodness import goodness_of_fit
+from firstrung.tip.field.profiles import profile_likelihood
 
 SLOPES = {"alpha": 0.3, "gamma": 0.3}
 SHAPE = SLOPES | {"beta": 0.8}

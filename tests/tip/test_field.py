@@ -6,8 +6,8 @@ import pytest
 from firstrung.errors import InputError
 from firstrung.sample.selection import Selection, nominal_absolute_mag
 from firstrung.simulate.giants import TRUTH, simulate_giants
-from firstrung.tip.field import fit_field, fit_giants
-from firstrung.tip.giants import load_giants
+from firstrung.tip.field.fit import fit_field, fit_giants
+from firstrung.tip.field.giants import load_giants
 
 SHAPE = {name: TRUTH[name] for name in ("alpha", "beta", "gamma")}
 WINDOW = ("--mag-range", 8.6, 11.7)

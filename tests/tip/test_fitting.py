@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from firstrung.errors import FitError, InputError
-from firstrung.tip.fitting import maximise
-from firstrung.tip.parameters import GaussianPrior, Parameter
-from firstrung.tip.result import Fit
-from firstrung.tip.surface import Surface
+from firstrung.fitting.maximum import maximise
+from firstrung.fitting.parameters import GaussianPrior, Parameter
+from firstrung.fitting.result import Fit
+from firstrung.fitting.surface import Surface
 
 PARAMETERS = {"tip": Parameter(0, -5, 5, 0.3), "beta": Parameter(0, -5, 5, 0.3)}
 COVARIANCE = np.array([[0.04, 0.05], [0.05, 0.09]])

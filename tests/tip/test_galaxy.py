@@ -10,12 +10,12 @@ from scipy.special import expit
 
 from firstrung.config.settings import load_runs
 from firstrung.errors import FitError, InputError
+from firstrung.fitting.result import Estimate
 from firstrung.simulate.galaxy import Camera, draw_artificial_stars, draw_galaxy
 from firstrung.tables.write import write_table
 from firstrung.tip.galaxy.edge import find_edge
 from firstrung.tip.galaxy.fit import cautious_tip, distance_modulus, fit_galaxy
 from firstrung.tip.galaxy.stars import prepare_photometry
-from firstrung.tip.result import Estimate
 
 TRUTH = {"tip": 25.0, "alpha": 0.3, "beta": 0.6, "gamma": 0.3}
 SLOPES = {"alpha": 0.3, "gamma": 0.3}

@@ -6,11 +6,11 @@ import pytest
 import slow_likelihood
 from scipy.integrate import quad
 
+from firstrung.branch.luminosity import luminosity_function, shape_of, smeared
+from firstrung.numerics.quadrature import unit_rule
 from firstrung.sample.selection import Selection, nominal_parallax
 from firstrung.simulate.giants import SELECTION, TRUTH, simulate_giants
-from firstrung.tip.likelihood import FieldLikelihood
-from firstrung.tip.luminosity import luminosity_function, shape_of, smeared
-from firstrung.tip.quadrature import unit_rule
+from firstrung.tip.field.likelihood import FieldLikelihood
 
 REFERENCE = pd.read_csv(Path(__file__).with_name("reference_log_likelihood.csv"))
 LAWS = {

@@ -2,9 +2,9 @@
 
 import pytest
 
-from firstrung.tip.field import fit_giants
-from firstrung.tip.giants import load_giants
-from firstrung.tip.goodness import goodness_of_fit
+from firstrung.tip.field.fit import fit_giants
+from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.goodness import goodness_of_fit
 
 
 @pytest.fixture(scope="module")

@@ -33,7 +33,7 @@ def wait_for_log(folder, text):
 
 def test_a_job_keeps_to_its_threads_whatever_the_user_exported(tmp_path):
     body = (
-        "import numpy, pyarrow, threadpoolctl, firstrung.threads as ours; "
+        "import numpy, pyarrow, threadpoolctl, firstrung.numerics.threads as ours; "
         "blas = max(p['num_threads'] for p in threadpoolctl.threadpool_info()); "
         "print(ours.thread_count(), pyarrow.cpu_count(), blas)"
     )

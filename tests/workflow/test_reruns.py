@@ -151,7 +151,7 @@ def test_a_changed_k_runs_no_job_of_the_tip(tree):
     "how",
     [
         {"change": {"figures": {"style": {"font.size": 12}}}},
-        {"edits": ["src/firstrung/figures/style.py"]},
+        {"edits": ["src/firstrung/report/figures/style.py"]},
     ],
     ids=["config", "module"],
 )
@@ -163,7 +163,7 @@ def test_a_changed_style_only_draws(tree, how):
 
 
 def test_an_edit_to_the_likelihood_repeats_the_fits(tree):
-    jobs = tree.reruns({}, edits=["src/firstrung/tip/likelihood.py"])
+    jobs = tree.reruns({}, edits=["src/firstrung/tip/field/likelihood.py"])
     fits = Counter(fit_field=15, adopt_tip=3, compare_scenarios=1)
     assert jobs == fits + CALIBRATION + SUMMARIES
 

@@ -10,12 +10,12 @@ import pandas as pd
 from astropy import units
 from astroquery.xmatch import XMatchClass
 
+from firstrung.archives.apass import nearest_rows
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.replies import read_votable
 from firstrung.archives.service import Service
-from firstrung.sample.apass import nearest_rows
-from firstrung.sample.sphere import angles, moved
+from firstrung.numerics.sphere import angles, moved
 
 # An upload has no types, so a Gaia identifier could come back as a float; and the
 # service does not rename a column that collides with the catalogue's.

@@ -114,7 +114,7 @@ def denoise(
     for them. Every row is written, in order; `flag` says why one was not de-noised.
     """
     from firstrung.denoise.pipeline import check_outputs, denoise_file
-    from firstrung.denoise.prior import write_prior
+    from firstrung.denoise.prior.stored import write_prior
 
     inputs = [table, options["prior"], options["dust_map"]]
     check_outputs(inputs, [out, save_prior, figure, options["pdfs"]])
@@ -122,8 +122,8 @@ def denoise(
     if save_prior:
         write_prior(result.prior, save_prior)
     if figure:
-        from firstrung.figures.denoise_diagnostic import plot_diagnostic
-        from firstrung.figures.style import save_figure, use_style
+        from firstrung.report.figures.denoise_diagnostic import plot_diagnostic
+        from firstrung.report.figures.style import save_figure, use_style
 
         use_style()
         page = plot_diagnostic(result, Path(table).name)

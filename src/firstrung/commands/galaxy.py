@@ -14,7 +14,7 @@ from firstrung.commands.options import (
 )
 
 if TYPE_CHECKING:
-    from firstrung.tip.result import Estimate
+    from firstrung.fitting.result import Estimate
 
 
 def _mean_and_width(text: str) -> tuple[float, float]:
@@ -120,8 +120,8 @@ def galaxy(
     if calibration:
         fit = with_distance(fit, *calibration)
     if figure:
-        from firstrung.figures.galaxy import plot_galaxy
-        from firstrung.figures.style import save_figure, use_style
+        from firstrung.report.figures.galaxy import plot_galaxy
+        from firstrung.report.figures.style import save_figure, use_style
 
         use_style()
         save_figure(plot_galaxy(photometry, fit), [figure], simulated=fit.simulated)

@@ -61,21 +61,21 @@ def tip(
     is not zero if the fit gives no tip.
     """
     from firstrung.files import to_json
-    from firstrung.tip.field import fit_giants
-    from firstrung.tip.giants import load_giants
+    from firstrung.tip.field.fit import fit_giants
+    from firstrung.tip.field.giants import load_giants
 
     giants = load_giants(table, mag_range, abs_range, columns=columns)
     fit = fit_giants(giants, fixed=fixed, density=density, fit_offset=fit_offset)
     bins = None
     if (check or figure) and fit.usable:
-        from firstrung.tip.goodness import goodness_of_fit, with_goodness
+        from firstrung.tip.field.goodness import goodness_of_fit, with_goodness
 
         goodness = goodness_of_fit(giants, fit)
         fit, bins = with_goodness(fit, goodness), goodness.bins
     if figure:
-        from firstrung.figures.style import save_figure, use_style
-        from firstrung.figures.tip_diagnostic import plot_tip_diagnostic
-        from firstrung.tip.grids import tip_profile
+        from firstrung.report.figures.style import save_figure, use_style
+        from firstrung.report.figures.tip_diagnostic import plot_tip_diagnostic
+        from firstrung.tip.field.profiles import tip_profile
 
         use_style()
         page = plot_tip_diagnostic(giants, fit, tip_profile(giants, fit), bins)

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from firstrung.config.section import Name, Section
+from firstrung.settings import Name, Section
 
 Components = PositiveInt | Literal["auto"]
 

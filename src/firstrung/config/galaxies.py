@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from firstrung.config.section import Name, Range, Section
+from firstrung.settings import Name, Range, Section
 
 ShapeName = Literal["alpha", "beta", "gamma"]
 

@@ -5,7 +5,6 @@ from typing import Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from firstrung.archives.adql import GAIA_COLUMNS, SYNTHETIC_COLUMNS
-from firstrung.config.section import Range, Section
 from firstrung.config.services import (
     Dataverse,
     Identifier,
@@ -15,6 +14,7 @@ from firstrung.config.services import (
     Vizier,
     Xmatch,
 )
+from firstrung.settings import Range, Section
 
 
 class Simulation(Section):

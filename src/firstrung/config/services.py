@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from firstrung.config.section import Section
+from firstrung.settings import Section
 
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 

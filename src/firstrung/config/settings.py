@@ -8,10 +8,10 @@ from pydantic import ValidationError, model_validator
 from firstrung.config.denoise import Denoise
 from firstrung.config.galaxies import Galaxies
 from firstrung.config.giants import Giants
-from firstrung.config.section import Name, Section
 from firstrung.config.tgas import Tgas
 from firstrung.config.tip import Tip
 from firstrung.errors import InputError
+from firstrung.settings import Name, Section, describe_faults
 
 
 class Figures(Section):
@@ -101,13 +101,4 @@ def _validated(config: Mapping[str, Any], where: str) -> Settings:
     try:
         return Settings.model_validate(config)
     except ValidationError as error:
-        faults = "; ".join(_describe(fault) for fault in error.errors())
-        raise InputError(f"{where}: {faults}") from None
-
-
-def _describe(fault: Any) -> str:
-    key = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        return f"unknown key {key}"
-    message = fault["msg"].removeprefix("Value error, ")
-    return f"{key}: {message}" if key else message
+        raise InputError(f"{where}: {describe_faults(error)}") from None

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from firstrung.config.section import Section
 from firstrung.config.services import Dataverse, TableName, Tap
+from firstrung.settings import Section
 
 
 class TgasTables(Section):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 
-from firstrung.config.section import Section
+from firstrung.settings import Section
 
 Beta = Annotated[float, Field(ge=0, le=3)]
 Mocks = Annotated[int, Field(ge=30)]

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from firstrung.denoise.posterior import LEVELS, PAPER_WINDOW, POSITIVE, Window
-from firstrung.denoise.prior import Prior
-from firstrung.denoise.training import Components
+from firstrung.denoise.posterior.summaries import LEVELS, PAPER_WINDOW, POSITIVE, Window
+from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.prior.training import Components
 from firstrung.files import PathLike
 
 

@@ -10,19 +10,19 @@ from typing import Any, TypeGuard
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.bands import check_photometry
-from firstrung.denoise.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.dust.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
-from firstrung.denoise.posterior import apply_prior, sample_posterior
-from firstrung.denoise.prior import Prior
+from firstrung.denoise.posterior.summaries import apply_prior, sample_posterior
+from firstrung.denoise.prior.compatibility import check_photometry
+from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.prior.subsample import Subsample
+from firstrung.denoise.prior.training import fit_prior
 from firstrung.denoise.recipe import (
     MOST_TRAINING_STARS,
     fit_settings,
     stored_prior,
     table_request,
 )
-from firstrung.denoise.subsample import Subsample
-from firstrung.denoise.training import fit_prior
 from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
 from firstrung.tables.read import (
@@ -99,7 +99,7 @@ def denoise_file(
 
     write_chunks(finished(), out)
     if pdfs:
-        from firstrung.denoise.pdf_file import write_pdfs
+        from firstrung.denoise.posterior.pdf_file import write_pdfs
 
         write_pdfs(run.corrected(chunks()), run.prior, pdfs, window=run.options.window)
     if run.options.dust_map:

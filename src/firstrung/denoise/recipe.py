@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from firstrung.denoise.features import ErrorModel, Features
 from firstrung.denoise.options import Options
-from firstrung.denoise.prior import Prior, read_prior
-from firstrung.denoise.training import estimate_error_scale
+from firstrung.denoise.prior.features import ErrorModel, Features
+from firstrung.denoise.prior.stored import Prior, read_prior
+from firstrung.denoise.prior.training import estimate_error_scale
 from firstrung.errors import InputError
 from firstrung.tables.names import DENOISING_BANDS
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.distance_prior import SCALE_LENGTH, distance_prior_moments
+from firstrung.denoise.paper.distance_prior import SCALE_LENGTH, distance_prior_moments
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.tables.read import column_names, read_stars

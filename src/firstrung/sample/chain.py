@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from firstrung.archives.apass import standard_apass
 from firstrung.files import PathLike
 from firstrung.sample import sfd, zero_point
-from firstrung.sample.apass import standard_apass
 from firstrung.sample.assembly import MIN_BP_RP, QUERIED, assemble, require_covered
 from firstrung.sample.crossmatch import crossmatch
 from firstrung.sample.cut_flow import CutFlow

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from firstrung.sample.sphere import chord, moved, unit_vectors
-from firstrung.threads import thread_count
+from firstrung.numerics.sphere import chord, moved, unit_vectors
+from firstrung.numerics.threads import thread_count
 
 
 def nearest(

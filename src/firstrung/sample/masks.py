@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from firstrung.errors import InputError
-from firstrung.sample.sphere import unit_vectors
+from firstrung.numerics.sphere import unit_vectors
 
 # Right ascension and declination of every globular cluster at |b| > 25° in the
 # catalogue of Harris (1996, AJ 112, 1487; 2010 edition).

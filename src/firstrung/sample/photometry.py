@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from firstrung.sample.apass import nearest_rows
+from firstrung.archives.apass import nearest_rows
 
 # Sloan primed to unprimed: r = r′ + 0.035 (r′ − i′ − 0.21), and so on. The paper's
 # Eq. 2 misprints the first two as 0.35 and 0.41.

@@ -12,8 +12,8 @@ from scipy.ndimage import map_coordinates
 
 from firstrung.errors import InputError
 from firstrung.files import PathLike
-from firstrung.sample.sphere import galactic
-from firstrung.threads import thread_map
+from firstrung.numerics.sphere import galactic
+from firstrung.numerics.threads import thread_map
 
 _RADIUS = 5 / 60  # Degrees; that of IRSA's statistics.
 _CHUNK = 1 << 15

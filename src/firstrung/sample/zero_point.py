@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from zero_point import zpt
 
+from firstrung.numerics.sphere import latitudes
 from firstrung.sample.residual import residual_offset
-from firstrung.sample.sphere import latitudes
 
 REQUIRED = (
     *("source_id", "ra", "dec", "parallax", "parallax_error", "g_mag", "bp_rp"),

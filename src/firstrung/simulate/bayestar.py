@@ -5,7 +5,7 @@ import healpy
 import numpy as np
 
 from firstrung.files import PathLike, replacing
-from firstrung.sample.sphere import TO_GALACTIC, angles
+from firstrung.numerics.sphere import TO_GALACTIC, angles
 from firstrung.simulate.dust_layer import true_reddening
 
 DISTANCE_MODULI = np.linspace(4, 19, 31)

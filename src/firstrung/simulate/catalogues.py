@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from firstrung.sample.sphere import angles, latitudes, moved
+from firstrung.branch.gaia_colours import gaia_photometry
+from firstrung.branch.mock_giants import TRUTH
+from firstrung.numerics.sphere import angles, latitudes, moved
 from firstrung.sample.zero_point import lindegren_zero_point
-from firstrung.simulate.gaia_colours import gaia_photometry
-from firstrung.simulate.giants import TRUTH
 from firstrung.simulate.raw_sky import draw_sky
 
 _APASS_YEARS = 2012.0 - 2016.0

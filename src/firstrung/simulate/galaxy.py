@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from firstrung.simulate.luminosity import draw_magnitudes
+from firstrung.branch.random_magnitudes import draw_magnitudes
 
 # True magnitudes are drawn from this far above the tip, to well past the limit.
 _ABOVE_TIP = 2.5

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from firstrung.sample.sphere import TO_GALACTIC, angles, moved, unit_vectors
-from firstrung.simulate.gaia_colours import draw_colours, g_minus_i, g_minus_v
+from firstrung.branch.gaia_colours import draw_colours, g_minus_i, g_minus_v
+from firstrung.numerics.sphere import TO_GALACTIC, angles, moved, unit_vectors
 from firstrung.simulate.giants import SELECTION, draw_population
 from firstrung.simulate.sfd import true_reddening
 

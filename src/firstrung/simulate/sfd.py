@@ -7,7 +7,7 @@ from astropy.io import fits
 from numpy.typing import NDArray
 
 from firstrung.files import PathLike, replacing
-from firstrung.sample.sphere import unit_vectors
+from firstrung.numerics.sphere import unit_vectors
 
 # Wave vectors, in radians of phase per radian on the sky: clouds of 10° to 60°.
 _WAVES = np.array([[5, -3, 2], [-4, 9, 7], [13, 6, -11], [-17, -21, 8], [29, -12, 19]])

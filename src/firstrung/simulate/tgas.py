@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from firstrung.errors import InputError
-from firstrung.sample.sphere import TO_GALACTIC
+from firstrung.numerics.sphere import TO_GALACTIC
 from firstrung.simulate.dust_layer import true_reddening
 from firstrung.simulate.populations import POPULATIONS, Population
 

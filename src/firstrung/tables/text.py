@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from firstrung.errors import InputError
+from firstrung.numerics.threads import thread_count, thread_map
 from firstrung.tables.cells import MISSING, WIDER, convert
 from firstrung.tables.layout import HEAD_BYTES, Layout, find_layout
 from firstrung.tables.names import is_identifier
 from firstrung.tables.source import MAX_ROWS_IN_MEMORY, Pieces, Source, distinct
-from firstrung.threads import thread_count, thread_map
 
 BLOCK_BYTES = 2**24
 _COMMENT = re.compile(rb'("[^"]*")|^#[^\r\n]*', re.MULTILINE)

@@ -13,9 +13,9 @@ from pyarrow import csv
 
 from firstrung.errors import InputError
 from firstrung.files import PathLike, replacing, to_json
+from firstrung.numerics.threads import thread_map
 from firstrung.tables.parquet import write_parquet
 from firstrung.tables.source import MAX_UNSTREAMED_BYTES
-from firstrung.threads import thread_map
 
 FORMATS = {
     ".parquet": "parquet",

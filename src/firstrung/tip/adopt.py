@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from firstrung.errors import FitError
 from firstrung.files import PathLike, read_json, write_json
-from firstrung.tip.result import Fit
+from firstrung.fitting.result import Fit
 
 FORMAT = "firstrung-adopted-tip"
 FORMAT_VERSION = 1

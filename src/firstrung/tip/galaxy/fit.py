@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from firstrung.errors import FitError, InputError
+from firstrung.fitting.parameters import check_fixed
+from firstrung.fitting.result import Estimate, Fit
 from firstrung.tip.galaxy.completeness import with_any_loss
 from firstrung.tip.galaxy.edge import (
     LEAST_DEPTH,
@@ -24,8 +26,6 @@ from firstrung.tip.galaxy.frame import (
     frame_around,
 )
 from firstrung.tip.galaxy.stars import Photometry, prepare_photometry
-from firstrung.tip.parameters import check_fixed
-from firstrung.tip.result import Estimate, Fit
 
 # Mean and standard deviation (Méndez et al. 2002; Makarov et al. 2006).
 SLOPE_PRIORS: Priors = {"alpha": (0.3, 0.07), "gamma": (0.3, 0.2)}

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, kl_div
 
 from firstrung.errors import FitError
-from firstrung.tip.fitting import maximise
+from firstrung.fitting.maximum import maximise
+from firstrung.fitting.parameters import GaussianPrior, Parameter
+from firstrung.fitting.result import Fit
+from firstrung.fitting.surface import Surface
 from firstrung.tip.galaxy.edge import covered_range
 from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
 from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
-from firstrung.tip.parameters import GaussianPrior, Parameter
-from firstrung.tip.result import Fit
-from firstrung.tip.surface import Surface
 
 # Mean and standard deviation, by parameter.
 Priors = Mapping[str, tuple[float, float]]

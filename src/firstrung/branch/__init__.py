@@ -1,0 +1,1 @@
+"""The giant branch in magnitude and colour, and the Galaxy's density laws."""

@@ -1,0 +1,1 @@
+"""The examples and comparisons of Anderson et al. (2018)."""

@@ -1,0 +1,1 @@
+"""Each star's posterior under a prior."""

@@ -1,0 +1,292 @@
+"""Each star's parallax posterior: a mixture of Gaussians, cut to a window.
+
+`condition` makes the mixtures, as one array (3, stars, K) of weights, means and widths
+in mas. The other kernels summarise them in closed form; none needs a grid.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from firstrung.numerics.compiled import inline, kernel
+from firstrung.numerics.unrolled import gather
+from firstrung.numerics.vector_math import LOG2_E, exp, exp2_single, tail_ratio
+from firstrung.xd.gaussians import conditional
+from firstrung.xd.mixture import Floats
+
+# A posterior with less than this inside the window (6σ) contradicts the window.
+LEAST_MASS = 1e-9
+
+_PEAK = 1 / math.sqrt(2 * math.pi)
+_NEGLIGIBLE = 1e-8
+_LANES = 16
+_MODE_GRID = 64
+
+
+@kernel
+def condition(
+    points: Floats,
+    measured: Floats,
+    components: Floats,
+    zeros: tuple[float, ...],
+    populated: Floats,
+    limits: tuple[float, float, float],
+    mixtures: Floats,
+    outside: NDArray[np.bool_],
+) -> None:
+    """Each component's photometric parallax, times the star's measured one.
+
+    Args:
+        points: the stars' records (N, W), without the parallax's own noise.
+        measured: (N, 3): parallax and its error in mas, and y per mas.
+        components: the prior's records, transposed, (W, K).
+        populated: (K,): 1 for a component that rests on enough stars, else 0.
+        limits: the greatest χ² from a populated component, then the greatest shift and
+            leap of `prior.Support`; infinite for no checks.
+        outside: (N,). Set for a star beyond the limits, or mostly in unpopulated
+            components. Its mixture is then its measurement alone, as is that of a star
+            for which this was set already.
+    """
+    width, count = components.shape
+    squares, shifts = np.empty(count), np.empty(count)
+    for n in range(len(points)):
+        point = gather(points, n * width, 1, zeros)
+        parallax, error, per_y = measured[n, 0], measured[n, 1], 1 / measured[n, 2]
+        weights, means, widths = mixtures[0, n], mixtures[1, n], mixtures[2, n]
+        for k in range(count):
+            component = gather(components, k, count, zeros)
+            amplitude, chi_square, residual, variance = conditional((point, component))
+            residual *= per_y
+            variance *= per_y * per_y
+            inverse = 1 / (variance + error * error)
+            root = math.sqrt(inverse)
+            weights[k] = amplitude * root
+            squares[k] = chi_square + residual * residual * inverse
+            shifts[k] = residual * inverse * error
+            widths[k] = math.sqrt(variance) * error * root
+
+        # Numbers that are not negative sort like their bits, and integers vectorise.
+        bits = squares.view(np.int64)
+        nearest = supported = np.float64(np.inf).view(np.int64)
+        for k in range(count):
+            nearest = min(nearest, bits[k] if weights[k] > 0 else nearest)
+            supported = min(supported, bits[k] if populated[k] else supported)
+        least = np.int64(nearest).view(np.float64)
+        total = share = shift = square = spread = 0.0
+        for k in range(count):
+            weights[k] *= exp(max(0.5 * (least - squares[k]), -300.0))
+            total += weights[k]
+            share += weights[k] * populated[k]
+            shift += weights[k] * shifts[k]
+            square += weights[k] * shifts[k] * shifts[k]
+            spread += weights[k] * widths[k] * widths[k]
+        for k in range(count):
+            weights[k] /= total
+            means[k] = parallax - shifts[k] * error
+
+        shift, square = shift / total, square / total
+        variance = square - shift * shift + spread / (total * error * error)
+        if limits[0] < np.inf and (
+            outside[n]
+            or np.int64(supported).view(np.float64) > limits[0]
+            or share < total / 2
+            or square > limits[1] ** 2
+            or (shift > 2 and shift * shift > limits[2] ** 2 * variance)
+        ):
+            outside[n] = True
+            weights[:] = 0
+            weights[0], means[0], widths[0] = 1, parallax, error
+
+
+@inline
+def _tail(z: float) -> tuple[float, float]:
+    """The standard normal's mass above z, and its density at z."""
+    bell = exp(max(-0.5 * z * z, -300.0))
+    far = bell * tail_ratio(abs(z))
+    return (far if z > 0 else 1.0 - far), _PEAK * bell
+
+
+@inline
+def _cut(mixtures: Floats, n: int, low: float, high: float, kept: Floats) -> Any:
+    """Fill `kept` with star n's components that matter: weight, mean and 1 / width.
+
+    Returns their number, padded to whole vectors; the mass within the window, by which
+    the weights are divided; their mass above it; and the mean and standard deviation.
+    """
+    weights, means, widths = mixtures[0, n], mixtures[1, n], mixtures[2, n]
+    masses = kept[3]
+    origin = 0.0
+    for k in range(len(weights)):
+        origin += weights[k] * means[k]
+        masses[k] = 0.0
+    mass = first = second = 0.0
+    for edge, sign in ((low, 1.0), (high, -1.0)):
+        for k in range(len(weights) if edge < np.inf else 0):
+            above, density = _tail((edge - means[k]) / widths[k])
+            weight, offset, width = sign * weights[k], means[k] - origin, widths[k]
+            masses[k] += weight * above
+            mass += weight * above
+            first += weight * (offset * above + width * density)
+            second += weight * (
+                (offset * offset + width * width) * above
+                + width * density * (offset + edge - origin)
+            )
+    count = 0
+    for k in range(len(weights)):
+        kept[0, count], kept[1, count], kept[2, count] = weights[k], means[k], widths[k]
+        count += masses[k] > _NEGLIGIBLE * mass
+    while count % _LANES:
+        kept[0, count], kept[1, count], kept[2, count] = 0.0, 0.0, 1.0
+        count += 1
+    for k in range(count):
+        kept[0, k] /= mass
+        kept[2, k] = 1 / kept[2, k]
+    beyond = _above(kept, count, high)[0] if high < np.inf else 0.0
+    first /= mass
+    return count, mass, beyond, origin + first, math.sqrt(second / mass - first * first)
+
+
+@inline
+def _above(kept: Floats, count: int, x: float) -> tuple[float, float, float]:
+    """The mass above x, the density at x, and its slope."""
+    mass = density = slope = 0.0
+    for k in range(count):
+        z = (x - kept[1, k]) * kept[2, k]
+        above, bell = _tail(z)
+        mass += kept[0, k] * above
+        bell *= kept[0, k] * kept[2, k]
+        density += bell
+        slope -= bell * z * kept[2, k]
+    return mass, density, slope
+
+
+@inline
+def _quantile(
+    kept: Floats, cut: Any, low: float, high: float, level: float, deviate: float
+) -> float:
+    """Halley's method, from `deviate` standard deviations off the mean."""
+    count, _, beyond, mean, std = cut
+    odds = math.sqrt(level / (1 - level))  # Cantelli's inequality gives the bracket.
+    low, high = max(low, mean - std / odds), min(high, mean + std * odds)
+    target, close = beyond + 1 - level, 3e-3 * min(level, 1 - level)
+    x = mean + std * deviate
+    for _ in range(100):
+        if not low < x < high:
+            x = 0.5 * (low + high)
+        mass, density, slope = _above(kept, count, x)
+        if mass > target:
+            low = x
+        else:
+            high = x
+        step = (mass - target) / density
+        bend = 0.5 * step * slope / density
+        x += step / (1 + max(bend, -0.5))
+        if abs(mass - target) < close and abs(bend) < 3e-3:
+            break
+    return min(max(x, low), high)
+
+
+@inline
+def _has_two_modes(
+    kept: Floats, count: int, low: float, high: float, curves: NDArray[np.float32]
+) -> bool:
+    """Whether a dip to half the lower peak parts two masses of at least 5% each."""
+    step = (high - low) / (_MODE_GRID - 1)
+    curve, later = curves[0], curves[1]
+    curve[:] = 0
+    for k in range(count):
+        if kept[0, k] > 1e-3:
+            # In grid steps, blurred by half of one so that no narrow peak is missed.
+            inverse = 1 / (0.25 + 1 / (kept[2, k] * step) ** 2)
+            centre = np.float32((kept[1, k] - low) / step)
+            height = np.float32(kept[0, k] * math.sqrt(inverse))
+            factor = np.float32(-0.5 * LOG2_E * inverse)
+            for i in range(_MODE_GRID):
+                offset = np.float32(np.int32(i)) - centre
+                power = max(factor * offset * offset, np.float32(-60))
+                curve[i] += height * exp2_single(power)
+    peak = total = np.float32(0)
+    for i in range(_MODE_GRID - 1, -1, -1):
+        later[i] = peak = max(peak, curve[i])
+        total += curve[i]
+    peak = before = np.float32(0)
+    for i in range(_MODE_GRID):
+        peak = max(peak, curve[i])
+        before += curve[i]
+        if 2 * curve[i] < min(peak, later[i]) and 0.05 < before / total < 0.95:
+            return True
+    return False
+
+
+@kernel
+def summarise(
+    mixtures: Floats,
+    low: float,
+    high: float,
+    levels: Floats,
+    deviates: Floats,
+    find_modes: bool,
+    out: Floats,
+) -> None:
+    """Fill `out` (N, 5 + L): mass in the window, mean, std, two modes, mass above the
+    window, quantiles.
+
+    `deviates` are the standard normal's quantiles at `levels`. Where the mass is under
+    `LEAST_MASS`, the rest is NaN.
+    """
+    kept = np.empty((4, mixtures.shape[2] + _LANES))
+    curves = np.empty((2, _MODE_GRID), np.float32)
+    for n in range(len(out)):
+        cut = _cut(mixtures, n, low, high, kept)
+        count, mass, _, mean, std = cut
+        out[n] = np.nan
+        out[n, 0] = mass
+        if not mass >= LEAST_MASS:
+            continue
+        out[n, 1], out[n, 2], out[n, 4] = mean, std, 0.0
+        for k in range(mixtures.shape[2] if high < np.inf else 0):
+            deviate = (high - mixtures[1, n, k]) / mixtures[2, n, k]
+            out[n, 4] += mixtures[0, n, k] * _tail(deviate)[0]
+        if find_modes:
+            # A mode with 5% of the mass lies within 4.4 standard deviations.
+            ends = max(low, mean - 4.5 * std), min(high, mean + 4.5 * std)
+            out[n, 3] = _has_two_modes(kept, count, ends[0], ends[1], curves)
+        for j, level in enumerate(levels):
+            out[n, 5 + j] = _quantile(kept, cut, low, high, level, deviates[j])
+
+
+@kernel
+def invert(mixtures: Floats, low: float, high: float, levels: Floats) -> None:
+    """Replace each star's own `levels` (N, L) by its quantiles at them."""
+    kept = np.empty((4, mixtures.shape[2] + _LANES))
+    for n in range(len(levels)):
+        cut = _cut(mixtures, n, low, high, kept)
+        for j, level in enumerate(levels[n]):
+            deviate = 4.91 * (level**0.14 - (1 - level) ** 0.14)  # Nearly Φ⁻¹(level).
+            levels[n, j] = (
+                _quantile(kept, cut, low, high, level, deviate)
+                if cut[1] >= LEAST_MASS
+                else np.nan
+            )
+
+
+@kernel
+def densities(
+    mixtures: Floats, low: float, high: float, grid: Floats, out: Floats
+) -> None:
+    """Fill `out` (N, G) with the density per mas at the ascending `grid`."""
+    kept = np.empty((4, mixtures.shape[2] + _LANES))
+    for n in range(len(out)):
+        count, mass, _, _, _ = _cut(mixtures, n, low, high, kept)
+        out[n] = 0.0 if mass >= LEAST_MASS else np.nan
+        for k in range(count if mass >= LEAST_MASS else 0):
+            mean, inverse = kept[1, k], kept[2, k]
+            height = _PEAK * kept[0, k] * inverse
+            first = np.searchsorted(grid, max(low, mean - 10 / inverse))
+            last = np.searchsorted(grid, min(high, mean + 10 / inverse), "right")
+            places, row = grid[first:last], out[n, first:last]
+            for i in range(len(places) if height else 0):
+                z = (places[i] - mean) * inverse
+                row[i] += height * exp(-0.5 * z * z)

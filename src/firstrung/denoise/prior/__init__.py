@@ -1,0 +1,1 @@
+"""The prior: what it describes, how it is fitted, and its file."""

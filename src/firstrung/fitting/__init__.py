@@ -1,0 +1,1 @@
+"""Maximum likelihood with profile intervals. It knows no astronomy."""

@@ -1,0 +1,1 @@
+"""Compiling, threads, vector maths, quadrature and the sphere."""

@@ -1,1 +1,0 @@
-"""Results as tables and pages for people to read."""

@@ -1,0 +1,1 @@
+"""Results set beside their published or true values."""

@@ -1,0 +1,113 @@
+"""A galaxy's colour-magnitude diagram and luminosity function, with the fit."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from firstrung.fitting.result import Fit
+from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.tip.galaxy.completeness import with_logistic_loss
+from firstrung.tip.galaxy.edge import sobel_response
+from firstrung.tip.galaxy.frame import frame_between
+from firstrung.tip.galaxy.stars import Photometry
+
+_MOST_POINTS = 30_000
+
+
+def plot_galaxy(photometry: Photometry, fit: Fit, title: str = "") -> Figure:
+    """Diagram, counts, residuals and Sobel response, on one magnitude axis."""
+    coloured = "colour" in photometry.stars and photometry.stars["colour"].notna().any()
+    widths = [3, 3, 1.1, 1.1] if coloured else [3, 1.1, 1.1]
+    figure = new_figure(PAGE, 3.9)
+    axes = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
+    tip, (low, high) = fit["tip"], fit.details["window"]
+    shown = low - 0.6, high + 0.8
+    if coloured:
+        _diagram(axes[0], photometry, fit, shown)
+    _counts(axes[-3], axes[-2], photometry, fit, shown)
+    _sobel(axes[-1], photometry, fit, shown)
+    for panel in axes:
+        panel.axhline(tip.value, color=RED, linewidth=0.8, linestyle="--")
+        for span in ((shown[0], low), (high, shown[1])):
+            panel.axhspan(*span, color=GREY, alpha=0.15, linewidth=0)
+    band = fit.details.get("bands", {}).get("mag", "Magnitude")
+    dust = ", dereddened" if fit.details["extinction"] else ""
+    axes[0].set(ylim=shown[::-1], ylabel=f"{band}{dust} (mag)")
+    name = title or Path(photometry.source).name
+    figure.suptitle(f"{name}:  {_estimates(fit)}", fontsize="medium", parse_math=False)
+    return figure
+
+
+def _estimates(fit: Fit) -> str:
+    symbols = {"tip": "tip", "beta": "β", "alpha": "α", "gamma": "γ"}
+    return ",  ".join(
+        f"{symbol} = {fit[name].value:g} (fixed)"
+        if fit[name].fixed
+        else f"{symbol} = {fit[name].value:.3f} ± {fit[name].half_width or 0:.3f}"
+        for name, symbol in symbols.items()
+    )
+
+
+def _diagram(
+    axes: Axes, photometry: Photometry, fit: Fit, shown: tuple[float, float]
+) -> None:
+    stars = photometry.stars[photometry.stars["mag"].between(*shown)]
+    stars = stars.dropna(subset="colour").iloc[:: 1 + len(stars) // _MOST_POINTS]
+    kept = stars["colour"].between(*fit.details["colour_range"] or (-np.inf, np.inf))
+    size = np.clip(110 / np.sqrt(len(stars) + 1), 0.7, 2.5)
+    for part, colour in ((stars[~kept], GREY), (stars[kept], BLACK)):
+        style = {"color": colour, "markersize": size, "markeredgewidth": 0}
+        axes.plot(part["colour"], part["mag"], "o", rasterized=True, **style)
+    for edge in fit.details["colour_range"] or ():
+        axes.axvline(edge, color=BLUE, linewidth=0.8)
+    if len(stars):
+        blue, red = stars["colour"].quantile([0.002, 0.998])
+        axes.set_xlim(blue - 0.3, red + 0.3)
+    label = fit.details.get("bands", {}).get("colour", "Colour").replace("-", " − ")
+    axes.set_xlabel(f"{label} (mag)")
+
+
+def _counts(
+    axes: Axes,
+    residuals: Axes,
+    photometry: Photometry,
+    fit: Fit,
+    shown: tuple[float, float],
+) -> None:
+    low, high = fit.details["window"]
+    if loss := fit.details.get("inferred_completeness"):
+        photometry = with_logistic_loss(photometry, *loss)
+    frame = frame_between(photometry, low, high, fit["tip"].value)
+    inner, found, expected = frame.binned(fit.values)
+    bins, width = len(found), inner[1] - inner[0]
+    outer = low + width * np.arange(-round(1 / width), bins + round(1 / width) + 1)
+    counts = np.histogram(photometry.mag, outer)[0]
+    axes.stairs(counts, outer, orientation="horizontal", color=BLACK, label="Stars")
+
+    fine = np.linspace(low, high, 400)
+    curve = width * frame.stars_per_mag(fine, fit.values)
+    axes.plot(curve, fine, color=RED, label="Fit")
+    axes.set(xscale="log", xlabel=f"Stars per {width:.2f} mag")
+    axes.set_xlim(max(0.7, curve.min() / 10), 1.6 * max(curve.max(), counts.max()))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.legend(loc="upper right")
+
+    pulls = (found - expected) / np.sqrt(expected)
+    residuals.axvline(0, color=GREY, linewidth=0.6)
+    residuals.plot(pulls, inner[:-1] + width / 2, "o", color=BLACK, markersize=2)
+    reach = max(3.5, 1.15 * np.abs(pulls).max())
+    residuals.set(xlim=(-reach, reach), xlabel="Residual (σ)")
+    residuals.set_xticks(np.array([-1, 0, 1]) * int(0.75 * reach))
+
+
+def _sobel(
+    axes: Axes, photometry: Photometry, fit: Fit, shown: tuple[float, float]
+) -> None:
+    mag, response = sobel_response(photometry.mag)
+    inside = (mag > shown[0]) & (mag < shown[1])
+    axes.plot(response[inside] / response[inside].max(), mag[inside], color=BLUE)
+    axes.set(xlim=(0, 1.15), xticks=[0.5, 1], xlabel="Sobel")

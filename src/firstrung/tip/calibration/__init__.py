@@ -1,0 +1,1 @@
+"""The calibration of the tip: its posterior, error budget and checks."""

@@ -1,0 +1,194 @@
+"""Injection and recovery: what the fit makes of mocks whose tip is known."""
+
+import math
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from firstrung.branch.gaia_colours import passes_query
+from firstrung.branch.mock_giants import TRUTH, redraw_giants
+from firstrung.fitting.intervals import trace_profile
+from firstrung.fitting.parameters import GaussianPrior
+from firstrung.fitting.result import Estimate, Fit
+from firstrung.numerics.threads import thread_map
+from firstrung.tip.calibration.coverage import OWN
+from firstrung.tip.calibration.models import central_model, fit_widely
+from firstrung.tip.field.fit import fit_giants, model_of, refit, surface_of
+from firstrung.tip.field.giants import Giants
+
+# Mean and spread of the magnitude errors: the paper's APASS sample, and DR3's spectra.
+MAG_ERRORS = {"APASS": (0.084, 0.065), "DR3": (0.012, 0.003), "DR4": (0.012, 0.003)}
+DR4_PARALLAX_ERROR = 0.01
+# A shift compares a mock with itself, so few are needed.
+_MOCKS_FOR_CUTS = 60
+# Each of the query's two cuts alone, and both.
+_CUTS: dict[str, dict[str, float]] = {
+    "g": {"min_bp_rp": -math.inf},
+    "colour": {"max_g_mag": math.inf},
+    "both": {},
+}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Truths to draw mocks from in turn, and the model with which they are fitted.
+
+    Attributes:
+        model: Options of `fit_giants`.
+        survey: One of MAG_ERRORS, whose errors replace the sample's own.
+        stars: In each mock; by default, one for each star of the sample.
+        query_cuts: Also refit the first mocks after the paper's G and colour cuts.
+        central: Take the calibration's `central_tip`, not the maximum and its interval.
+        error_trend: Let parallax errors follow magnitude as the sample's do, which the
+            likelihood does not allow for.
+    """
+
+    name: str
+    truths: Sequence[Mapping[str, float]]
+    model: Mapping[str, Any] = field(default_factory=dict)
+    survey: str | None = None
+    stars: int | None = None
+    query_cuts: bool = False
+    central: bool = False
+    error_trend: bool = False
+
+
+def survey_experiment(survey: str, beta: float, stars: int | None = None) -> Experiment:
+    """The paper's recipe, told the true shape, on one survey's errors."""
+    truth = TRUTH | {"beta": beta}
+    model = {"fixed": {name: truth[name] for name in ("alpha", "beta", "gamma")}}
+    name = f"{survey}, β = {beta:g}"
+    return Experiment(name, [truth], model, survey, stars, query_cuts=survey == "APASS")
+
+
+def survey_plan(mocks: int, stars: int | None = None) -> list[tuple[Experiment, int]]:
+    """Each standard experiment, and its number of mocks.
+
+    A strong and a weak break test the coverage. Table 2's forecast, and errors that
+    follow magnitude, need only a quarter as many mocks.
+    """
+    cases = product((0.8, 0.3), ("APASS", "DR3"))
+    plan = [(survey_experiment(survey, beta, stars), mocks) for beta, survey in cases]
+    forecast = survey_experiment("DR4", 0.8, stars)
+    trend = replace(plan[1][0], name="DR3, error trend", error_trend=True)
+    return plan + [(one, max(4, mocks // 4)) for one in (forecast, trend)]
+
+
+def own_experiment(giants: Giants, fit: Fit) -> Experiment:
+    """Mocks of a calibration's own model, analysed by its own recipe.
+
+    How well the recipe does depends on the truth, so that is the central tip and one
+    error to either side of it, each with its best shape.
+    """
+    truths = [central_model(giants, fit, sigmas).values for sigmas in (0, -1, 1)]
+    flags = {"query_cuts": True, "central": True, "error_trend": True}
+    return Experiment(OWN, truths, model_of(fit), None, None, **flags)
+
+
+def recover(
+    giants: Giants, experiment: Experiment, indices: Iterable[int], *, seed: int = 0
+) -> pd.DataFrame:
+    """Draw and fit mocks with the sample's errors, latitudes and selection.
+
+    A mock depends on the seed and its index alone, so jobs can share the indices out.
+    `fall` is how far the profile at the true tip lies below the maximum; for a
+    central tip, half the square of its pull.
+    """
+
+    def one(index: int) -> dict[str, Any]:
+        rng = np.random.default_rng([seed, zlib.crc32(experiment.name.encode()), index])
+        truth = experiment.truths[index % len(experiment.truths)]
+        mock, fit, row = _recover_one(giants, experiment, truth, rng)
+        if experiment.query_cuts and index < _MOCKS_FOR_CUTS:
+            row |= _cut_shifts(mock, fit, truth, rng)
+        return {"experiment": experiment.name, "mock": index} | row
+
+    return pd.DataFrame(thread_map(one, indices))
+
+
+def _recover_one(
+    giants: Giants,
+    experiment: Experiment,
+    truth: Mapping[str, float],
+    rng: np.random.Generator,
+) -> tuple[Giants, Fit, dict[str, Any]]:
+    model = dict(experiment.model)
+    design, error_trend = _design(giants, experiment, rng)
+    stars = redraw_giants(
+        design,
+        truth,
+        selection=giants.selection,
+        density=model.get("density", "exponential"),
+        error_trend=error_trend,
+        seed=rng,
+    )
+    if prior := model.get("prior"):
+        # A prior is itself a measurement, and errs by its own width.
+        centre = [truth[name] for name in prior.names]
+        mean = rng.multivariate_normal(centre, prior.covariance)
+        model["prior"] = GaussianPrior(prior.names, mean, prior.covariance)
+    mock = Giants(stars, giants.selection)
+    if experiment.central:
+        fit = fit_widely(mock, **model)
+        tip, error = fit.central_tip
+        interval: list[float | None] = [tip - error, tip + error]
+        fall = ((tip - truth["tip"]) / error) ** 2 / 2
+    else:
+        fit = fit_giants(mock, **model, intervals=["tip"])
+        tip, interval = fit["tip"].value, [fit["tip"].lower, fit["tip"].upper]
+        surface = surface_of(mock, fit)
+        path = [{"tip": truth["tip"]}]
+        at_truth = trace_profile(surface, surface.start, path)[0]
+        fall = surface.at(surface.start).height - at_truth.height
+    row: dict[str, Any] = {"stars": len(mock), "usable": fit.usable, "fall": fall}
+    row |= {
+        "truth": truth["tip"],
+        "tip": tip,
+        "lower": interval[0],
+        "upper": interval[1],
+    }
+    return mock, fit, row
+
+
+def _cut_shifts(
+    mock: Giants, fit: Fit, truth: Mapping[str, float], rng: np.random.Generator
+) -> dict[str, float]:
+    """What each cut does to the tip of the same stars, with β held at its truth."""
+    start = {name: Estimate(truth[name], fixed=fit[name].fixed) for name in fit.values}
+    whole = refit(mock, replace(fit, parameters=start), {"beta": truth["beta"]})
+    seed, shifts = rng.integers(2**32), {}
+    for name, limits in _CUTS.items():
+        same = np.random.default_rng(seed)
+        passes = passes_query(mock.stars, same, tip=truth["tip"], **limits)
+        cut = refit(replace(mock, stars=mock.stars[passes]), whole)
+        shift = cut["tip"].value - whole["tip"].value
+        shifts[f"shift_by_{name}"] = shift if whole.usable and cut.usable else math.nan
+    return shifts
+
+
+def _design(
+    giants: Giants, experiment: Experiment, rng: np.random.Generator
+) -> tuple[pd.DataFrame, float]:
+    """The mock's errors and latitudes, and the trend of its parallax errors."""
+    design, trend = giants.stars[["mag_error", "parallax_error", "sin_b"]], 0.0
+    if experiment.error_trend:
+        mag = giants.stars["mag"] - np.mean(giants.selection.mag_range)
+        trend = np.polyfit(mag, np.log10(design["parallax_error"]), 1)[0]
+        level = design["parallax_error"] / 10 ** (trend * mag)
+        design = design.assign(parallax_error=level)
+    if experiment.stars:
+        design = design.iloc[rng.integers(len(design), size=experiment.stars)]
+    if experiment.survey:
+        mean, spread = MAG_ERRORS[experiment.survey]
+        width = math.sqrt(math.log1p((spread / mean) ** 2))
+        errors = mean * rng.lognormal(-(width**2) / 2, width, len(design))
+        design = design.assign(mag_error=errors.clip(max=0.5))
+    if experiment.survey == "DR4":
+        scale = DR4_PARALLAX_ERROR / design["parallax_error"].median()
+        design = design.assign(parallax_error=design["parallax_error"] * scale)
+    return design, trend

@@ -1,0 +1,88 @@
+"""A calibration of the tip with its whole error budget, and its stored form."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+from firstrung.files import PathLike, read_json, write_json
+from firstrung.fitting.result import Fit
+
+FORMAT = "firstrung-calibration"
+FORMAT_VERSION = 1
+
+# Freedman 2021: H0 in km/s/Mpc, and the tip on which it rests.
+HUBBLE_CONSTANT, HUBBLE_TIP = 69.8, -4.043
+
+# Two of a calibration's variants; the others are named for a published recipe.
+EQUATION_1 = "parallaxes 12 µas smaller"
+FREE_OFFSET = "fitted parallax offset"
+
+
+def hubble_constant(tip: float) -> float:
+    """H0 of the TRGB distance ladder, if nothing changes but the tip's luminosity."""
+    return HUBBLE_CONSTANT * 10 ** (0.2 * (tip - HUBBLE_TIP))
+
+
+@dataclass(frozen=True)
+class Line:
+    """One error of the tip in mag, how it was found, and each refit's shift."""
+
+    name: str
+    error: float
+    method: str
+    shifts: list[float]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The tip, its errors, and the model behind it.
+
+    Attributes:
+        fit: The maximum of the likelihood, with the 95% interval of the tip.
+        model: The best parameters for a tip at the middle of that interval.
+        bias: Of that middle, in mocks. It is taken out of `tip`.
+        statistical: The error with the shape held.
+        lines: All the other errors.
+        variants: Tips under other assumptions. They explain differences from published
+            values, and are not in the total.
+    """
+
+    fit: Fit
+    model: dict[str, float]
+    bias: float
+    statistical: float
+    lines: list[Line]
+    variants: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def tip(self) -> float:
+        return self.model["tip"] - self.bias
+
+    @property
+    def systematic(self) -> float:
+        return math.hypot(*(line.error for line in self.lines))
+
+    @property
+    def total(self) -> float:
+        return math.hypot(self.statistical, self.systematic)
+
+    @property
+    def hubble(self) -> tuple[float, float]:
+        """H0, and the part of its error that comes from the tip."""
+        value = hubble_constant(self.tip)
+        return value, value * 0.2 * math.log(10) * self.total
+
+    def save(self, path: PathLike) -> None:
+        derived = {
+            n: getattr(self, n) for n in ("tip", "systematic", "total", "hubble")
+        }
+        version = {"format": FORMAT, "format_version": FORMAT_VERSION}
+        write_json(derived | asdict(self) | version, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        stored = read_json(path, FORMAT, FORMAT_VERSION)
+        lines = [Line(**line) for line in stored["lines"]]
+        fit = Fit.from_dict(stored["fit"])
+        plain = {n: stored[n] for n in ("model", "bias", "statistical", "variants")}
+        return cls(fit=fit, lines=lines, **plain)

@@ -1,0 +1,122 @@
+"""Fitting the tip to field giants."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from firstrung.errors import InputError
+from firstrung.fitting.maximum import maximise
+from firstrung.fitting.parameters import GaussianPrior
+from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.surface import Surface
+from firstrung.tip.field.giants import Giants, load_giants
+from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
+from firstrung.tip.field.search import find_tip
+from firstrung.tip.field.window_check import require_filled
+
+MIN_STARS = 30
+
+
+def fit_field(
+    table: Any,
+    mag_range: tuple[float, float] | None = None,
+    abs_range: tuple[float, float] | None = None,
+    *,
+    fixed: Mapping[str, float] | None = None,
+    density: str = "exponential",
+    prior: GaussianPrior | None = None,
+    fit_offset: bool = False,
+    columns: Mapping[str, str] | None = None,
+) -> Fit:
+    """Fit the tip to field giants by maximum likelihood (Li et al. 2022).
+
+    Args:
+        table: A path, frame or astropy table with mag (dereddened I), mag_error,
+            parallax (mas), parallax_error, and sin_b or ra and dec.
+        mag_range: The range of mag within which the table is complete. Needed unless
+            the table carries its selection.
+        abs_range: Likewise for nominal absolute magnitude; by default −5 to −3.
+        fixed: Values for any of tip, alpha, beta, gamma, parallax_offset and the
+            density law's parameters. What is not fixed is fitted, but for the offset.
+        density: "exponential" (Eq. 9), "two-component" or "disc-halo".
+        prior: A prior on some parameters, such as `shape_prior` of galaxy fits.
+        fit_offset: Fit parallax_offset too. It absorbs misfit, so is a diagnostic.
+        columns: The table's name for any column that is not recognised.
+
+    Returns:
+        The fit. Look at `converged`, `problems` and `notes` before using it.
+    """
+    giants = load_giants(table, mag_range, abs_range, columns=columns)
+    return fit_giants(
+        giants, fixed=fixed, density=density, prior=prior, fit_offset=fit_offset
+    )
+
+
+def fit_giants(
+    giants: Giants,
+    *,
+    fixed: Mapping[str, float] | None = None,
+    density: str = "exponential",
+    prior: GaussianPrior | None = None,
+    fit_offset: bool = False,
+    intervals: Collection[str] | None = None,
+    drop: float = 0.5,
+) -> Fit:
+    """`fit_field` of stars already checked. The last two options are `maximise`'s."""
+    fixed = fixed or {}
+    likelihood = FieldLikelihood(giants.stars, giants.selection, density)
+    parameters = likelihood.parameters(offset=fit_offset or OFFSET in fixed)
+    surface = Surface(likelihood, parameters, fixed, prior)
+    if surface.names and len(giants) < MIN_STARS:
+        reasons = "".join(f"; {note}" for note in giants.notes)
+        raise InputError(
+            f"{giants.name}: a fit needs {MIN_STARS} usable stars, and there are "
+            f"{len(giants)}{reasons}"
+        )
+    fit = find_tip(surface, len(giants), intervals, drop)
+    if "tip" in surface.names:
+        require_filled(giants, density, fit.values)
+    details = {
+        "density": density,
+        "selection": asdict(giants.selection),
+        "excluded": dict(giants.excluded),
+        "prior": prior and asdict(prior),
+        "interval_drop": drop,
+        "simulated": giants.simulated,
+        "truth": giants.truth,
+    }
+    return replace(fit, notes=giants.notes + fit.notes, details=details)
+
+
+def model_of(fit: Fit) -> dict[str, Any]:
+    """The options with which `fit_giants` fits the same model again."""
+    prior = fit.details["prior"] and GaussianPrior(**fit.details["prior"])
+    return {"fixed": fit.fixed, "density": fit.details["density"], "prior": prior}
+
+
+def surface_of(giants: Giants, fit: Fit) -> Surface:
+    """The model of `fit` on `giants`, with searches that start from its values."""
+    likelihood = FieldLikelihood(giants.stars, giants.selection, fit.details["density"])
+    parameters = {
+        name: replace(parameter, start=fit[name].value)
+        for name, parameter in likelihood.parameters(
+            offset=OFFSET in fit.values
+        ).items()
+    }
+    return Surface(likelihood, parameters, fit.fixed, model_of(fit)["prior"])
+
+
+def refit(
+    giants: Giants,
+    fit: Fit,
+    held: Mapping[str, float] | None = None,
+    intervals: Collection[str] = (),
+) -> Fit:
+    """The maximum nearest to `fit`, with the tip free and more parameters `held`."""
+    changes = {
+        name: Estimate(value, fixed=True) for name, value in (held or {}).items()
+    }
+    changes["tip"] = Estimate(fit["tip"].value)
+    surface = surface_of(giants, replace(fit, parameters=fit.parameters | changes))
+    nearest = maximise(surface, n_stars=len(giants), intervals=intervals)
+    return replace(nearest, details=fit.details | {"interval_drop": 0.5})

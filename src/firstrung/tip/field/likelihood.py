@@ -1,0 +1,88 @@
+"""The likelihood of a sample of field giants (Li et al. 2022, Eq. 12)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from firstrung.branch.density import law_from, law_named
+from firstrung.branch.luminosity import LUMINOSITY_PARAMETERS, Shape, shape_of
+from firstrung.fitting.parameters import Parameter
+from firstrung.numerics.threads import thread_map
+from firstrung.sample.selection import Selection
+from firstrung.tip.field.giants import COLUMNS
+from firstrung.tip.field.normalisation import Normalisation
+from firstrung.tip.field.numerator import star_terms
+
+OFFSET = "parallax_offset"
+
+
+class FieldLikelihood:
+    """ln L of a selected sample, per mag per mas, given its errors and latitudes.
+
+    `stars` holds COLUMNS and is taken on trust: `load_giants` checks a table. A
+    parallax_offset (observed = 1/D + offset, in mas) is zero unless it is given.
+    """
+
+    def __init__(
+        self, stars: pd.DataFrame, selection: Selection, density: str = "exponential"
+    ) -> None:
+        self.selection, self.density = selection, density
+        self._names = (*LUMINOSITY_PARAMETERS, OFFSET, *law_named(density)._fields)
+        self._stars = np.column_stack([np.asarray(stars[c], float) for c in COLUMNS])
+        errors_and_latitude = self._stars[:, 1], self._stars[:, 3], self._stars[:, 4]
+        self._normalisation = Normalisation(*errors_and_latitude, selection)
+        size = max(512, len(self) // 64)
+        self._chunks = [slice(i, i + size) for i in range(0, len(self), size)]
+
+    def __len__(self) -> int:
+        return len(self._stars)
+
+    def __call__(self, values: Mapping[str, float]) -> tuple[float, dict[str, float]]:
+        """ln L, and its derivative by each parameter in `values`."""
+        model = self._model(values)
+        ln_p = np.empty(len(self))
+
+        def part(rows: slice | None) -> NDArray:
+            if rows is None:
+                return self._normalisation.total(*model, OFFSET in values)
+            return star_terms(self._stars[rows], *model, ln_p[rows])
+
+        normalisation, *slopes = thread_map(part, [None, *self._chunks])
+        gradient = (sum(slopes) - normalisation[1:]).tolist()
+        named = zip(self._names, gradient, strict=False)
+        total = float(ln_p.sum() - normalisation[0])
+        return total, {name: slope for name, slope in named if name in values}
+
+    def per_star(self, values: Mapping[str, float]) -> NDArray[np.float64]:
+        ln_p = np.empty(len(self))
+        star_terms(self._stars, *self._model(values), ln_p)
+        return ln_p - self.ln_normalisations(values)
+
+    def ln_normalisations(self, values: Mapping[str, float]) -> NDArray[np.float64]:
+        return self._normalisation.per_star(*self._model(values))
+
+    def parameters(self, *, offset: bool = False) -> dict[str, Parameter]:
+        """The model's parameters, with or without the parallax offset."""
+        bright, faint = self.selection.abs_range
+        law = law_named(self.density)
+        # On both branches, stars grow no rarer towards the faint end.
+        parameters = {
+            "tip": Parameter((bright + faint) / 2, bright, faint, 0.02),
+            "alpha": Parameter(0.3, 0.0, 2.0, 0.04),
+            "beta": Parameter(0.6, 0.0, 3.0, 0.06),
+            "gamma": Parameter(0.3, 0.0, 6.0, 0.15),
+            **dict(zip(law._fields, law.bounds(), strict=True)),
+            **({OFFSET: Parameter(0.0, -0.05, 0.05, 0.001)} if offset else {}),
+        }
+        # The rough errors above are for about 4,000 stars.
+        factor = math.sqrt(4000 / max(len(self), 200))
+        return {n: replace(p, scale=p.scale * factor) for n, p in parameters.items()}
+
+    def _model(self, values: Mapping[str, float]) -> tuple[Shape, Any, float]:
+        law = law_from(self.density, values)
+        return shape_of(values), law, float(values.get(OFFSET, 0.0))

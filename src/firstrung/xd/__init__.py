@@ -1,0 +1,1 @@
+"""Extreme Deconvolution (Bovy, Hogg & Roweis 2011). It knows no astronomy."""
