@@ -9,7 +9,8 @@ from functools import cache
 
 # In order of preference.
 ALIASES = {
-    "source_id": "source_id source tgas_source_id GaiaDR3 GaiaEDR3 Gaia HIP id",
+    "source_id": "source_id source tgas_source_id GaiaDR3 GaiaEDR3 Gaia HIP id "
+    "designation DR3Name EDR3Name",
     "ra": "ra RA_ICRS RAdeg _RAJ2000 RAJ2000 _RA right_ascension",
     "dec": "dec DE_ICRS DEdeg dec_deg _DEJ2000 DEJ2000 DECJ2000 _DE declination",
     "parallax": "parallax plx varpi",
@@ -21,13 +22,23 @@ ALIASES = {
     "latitude": "GLAT _GLAT galactic_latitude",
     "extinction": "extinction A_I",
     "ruwe": "ruwe",
+    # What Gaia's parallax zero point depends on, besides G.
+    **dict.fromkeys(
+        ["nu_eff", "nu_eff_used_in_astrometry"], "nu_eff nu_eff_used_in_astrometry"
+    ),
+    **dict.fromkeys(
+        ["params_solved", "astrometric_params_solved"],
+        "params_solved astrometric_params_solved Solved",
+    ),
+    "pseudocolour": "pseudocolour pscol",
+    "ecl_lat": "ecl_lat ELAT",
     # Artificial stars, as put in and as measured.
     "mag_in": "mag_in input_mag mag_input F814W_in I_in",
     "mag_out": "mag_out output_mag mag_output F814W_out I_out",
 }
 
 UNITS = {
-    **dict.fromkeys(["ra", "dec", "latitude"], "deg"),
+    **dict.fromkeys(["ra", "dec", "latitude", "ecl_lat"], "deg"),
     "parallax": "mas",
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
@@ -58,6 +69,9 @@ _ERROR_PATTERNS = (
     "{}_error {}_err e_{} sigma_{} err_{} error_{} {}_sigma {}_unc {}sigcom"
 )
 _ERRORS = {
+    "plx": "plxe",
+    "pmra": "pmrae",
+    "pmdec": "pmdece",
     "inst_vega_mag1": "mag1_err",
     "inst_vega_mag2": "mag2_err",
     "mag_mag1": "mag1_err",

@@ -22,6 +22,7 @@ _MAG_PER_FRACTION = 2.5 / math.log(10)
 _POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
 # Photometry programs write 99.999 for no magnitude, and 9.999 for no error.
 _NO_MAGNITUDE, _NO_ERROR = 90.0, 9.99
+_DESIGNATIONS = ("designation", "dr3name", "edr3name")
 _SEXAGESIMAL = r"^\s*([-+]?)(\d+)[ :](\d+)[ :](\d+\.?\d*)\s*$"
 
 
@@ -133,6 +134,8 @@ class _Cells:
         )
         if not pa.types.is_primitive(column.type) or column.type == pa.uint64():
             column = column.cast(pa.string())
+        if column.type == pa.string() and key(name) in _DESIGNATIONS:
+            column = pc.replace_substring_regex(column, r"^Gaia E?DR\d ", "")
         # One chunk's digits do not show that the next holds no names.
         whole = self.first_row is None
         if whole and column.type == pa.string():
