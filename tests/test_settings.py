@@ -1,7 +1,10 @@
 import pytest
+from astropy import units
+from astropy.table import Column
 
 from firstrung.config.settings import load_runs
 from firstrung.errors import InputError
+from firstrung.settings import MagRange, Mas, Section
 
 REAL = {"giants": {"source": "li2023"}, "galaxies": {"source": "published"}}
 
@@ -40,3 +43,36 @@ def test_a_scenario_overrides_only_what_it_names():
     assert list(runs) == ["default", "default/scenarios/steep"]
     baseline, steep = (run.tip for run in runs.values())
     assert (baseline.alpha, steep.alpha, steep.gamma) == (0.3, 0.6, None)
+
+
+class Limits(Section):
+    window: MagRange | None = None
+    error: Mas = 0.5
+    ratio: float = 1.0
+    count: int = 1
+
+
+def test_quantities_are_converted():
+    expected = Limits(window=(8, 11.5), error=0.02)
+    for window in (
+        [8, 11.5] * units.mag,
+        (8 * units.mag, 11_500 * units.mmag),
+        Column([8000, 11_500], unit="mmag"),
+    ):
+        assert Limits(window, 20 * units.uas) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"window": (3, 2)}, "window: the first number must be less than the second"),
+        ({"eror": 1}, "unknown key eror"),
+        ({"error": 2 * units.kpc}, "error: .*not convertible"),
+        ({"ratio": 2 * units.mas}, "ratio: .*valid number"),
+        ({"count": 2 * units.mas}, "count: .*valid integer"),
+    ],
+)
+def test_a_wrong_setting_in_python_is_one_line(settings, message):
+    for make in (Limits, Limits().replace):
+        with pytest.raises(InputError, match=f"^{message}$"):
+            make(**settings)

@@ -4,13 +4,43 @@ A group is defined once, beside the code that it steers, in a module that import
 nothing heavy. The workflow's config, the commands and the Python API all use it.
 """
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from firstrung.errors import InputError
+
+if TYPE_CHECKING:  # So that mypy goes on checking each group's arguments.
+    from pydantic._internal._model_construction import ModelMetaclass as _Checked
+else:
+
+    class _Checked(type(BaseModel)):
+        """Steers `Group(...)`. An `__init__` would also be run for each nested group,
+        and the fault would then lose its full key."""
+
+        def __call__(cls, *values, **named):
+            first = dict(zip(cls.model_fields, values, strict=False))
+            if len(first) < len(values):
+                raise TypeError(f"{cls.__name__} has only {len(first)} settings")
+            try:
+                return super().__call__(**first, **named)
+            except ValidationError as error:
+                raise InputError(describe_faults(error)) from None
 
 
-class Section(BaseModel):
-    """A group of settings. An attribute's docstring is its entry in the manual."""
+class Section(BaseModel, metaclass=_Checked):
+    """A group of settings. An attribute's docstring is its entry in the manual.
+
+    Settings are given by name or in order, and a wrong one raises an `InputError`. A
+    Quantity is converted where the setting is marked `in_unit`, and else refused.
+    """
 
     model_config = ConfigDict(
         extra="forbid",
@@ -19,6 +49,23 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values, which are checked."""
+        return type(self)(**{**dict(self), **changes})
+
+
+def in_unit(unit: str) -> BeforeValidator:
+    """Marks a number, or a pair, as in `Annotated[float, in_unit("mas")]`."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [convert(part) for part in value]
+        if getattr(value, "unit", None) is None:
+            return value
+        return value.to(unit).value.tolist()
+
+    return BeforeValidator(convert)
 
 
 def describe_faults(error: ValidationError) -> str:
@@ -41,5 +88,8 @@ def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+MagRange = Annotated[Range, in_unit("mag")]
+Mag = Annotated[float, in_unit("mag")]
+Mas = Annotated[float, in_unit("mas")]
 # Names become parts of file names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
