@@ -1,7 +1,6 @@
 """Make the sample of giants, from raw stars or from an already selected table."""
 
 import logging
-from dataclasses import asdict
 
 import pandas as pd
 from _job import Job
@@ -12,11 +11,12 @@ from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.report.comparisons.sample import compare_sample, cut_flow_table
 from firstrung.sample import assembly, cuts
 from firstrung.sample.cut_flow import CutFlow
+from firstrung.sample.selection import LI2022, LI2023
 from firstrung.tables.names import TIP_BANDS
 from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_table
 
-PUBLISHED = {"li2022": asdict(cuts.LI2022), "li2023": asdict(cuts.LI2023)}
+PUBLISHED = {"li2022": dict(LI2022), "li2023": dict(LI2023)}
 
 
 def main(job: Job) -> None:

@@ -65,7 +65,7 @@ def test_quantities_are_converted():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"window": (3, 2)}, "window: the first number must be less than the second"),
+        ({"window": (3, 2)}, "window: must be two magnitudes, the brighter first"),
         ({"eror": 1}, "unknown key eror"),
         ({"error": 2 * units.kpc}, "error: .*not convertible"),
         ({"ratio": 2 * units.mas}, "ratio: .*valid number"),

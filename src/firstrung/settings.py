@@ -87,8 +87,16 @@ def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def _brighter_first(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError("must be two magnitudes, the brighter first")
+    return pair
+
+
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
-MagRange = Annotated[Range, in_unit("mag")]
+MagRange = Annotated[
+    tuple[float, float], AfterValidator(_brighter_first), in_unit("mag")
+]
 Mag = Annotated[float, in_unit("mag")]
 Mas = Annotated[float, in_unit("mas")]
 # Names become parts of file names.

@@ -11,9 +11,10 @@ from firstrung.errors import InputError
 from firstrung.numerics.sphere import galactic
 from firstrung.sample.assembly import assemble
 from firstrung.sample.colour import ColourCorrection
-from firstrung.sample.cuts import LI2023, OPTIONAL, REQUIRED, Cuts, apply_cuts
+from firstrung.sample.cuts import OPTIONAL, REQUIRED, Cuts, apply_cuts
 from firstrung.sample.masks import GLOBULAR_CLUSTERS, masked
-from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
+from firstrung.sample.selection import LI2023, Selection
 from firstrung.sample.tgas import select_tgas
 from firstrung.simulate.tgas import draw_tgas
 from firstrung.tables.names import TIP_BANDS
@@ -124,7 +125,7 @@ def test_masks():
 
 def test_the_published_giants_are_all_kept(data):
     stars = read_stars(data / LI2023_GIANTS, REQUIRED, OPTIONAL, bands=TIP_BANDS)
-    stars.attrs["selection"] = asdict(LI2023)
+    stars.attrs["selection"] = dict(LI2023)
     assert len(apply_cuts(stars, Cuts())[0]) == 1613
     _, flow = apply_cuts(stars, Cuts(masks=["globular_clusters", "magellanic_clouds"]))
     removed = flow.table().query("cut.str.contains('mask')")["removed"]

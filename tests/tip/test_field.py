@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from firstrung.errors import InputError
-from firstrung.sample.selection import Selection, nominal_absolute_mag
+from firstrung.sample.nominal import nominal_absolute_mag
+from firstrung.sample.selection import Selection
 from firstrung.simulate.giants import TRUTH, simulate_giants
 from firstrung.tip.field.fit import fit_field, fit_giants
 from firstrung.tip.field.giants import load_giants

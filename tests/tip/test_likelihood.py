@@ -8,7 +8,8 @@ from scipy.integrate import quad
 
 from firstrung.branch.luminosity import luminosity_function, shape_of, smeared
 from firstrung.numerics.quadrature import unit_rule
-from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
+from firstrung.sample.selection import Selection
 from firstrung.simulate.giants import SELECTION, TRUTH, simulate_giants
 from firstrung.tip.field.likelihood import FieldLikelihood
 

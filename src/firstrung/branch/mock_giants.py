@@ -6,7 +6,6 @@ parallax_offset (observed = 1/D + offset, in mas).
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,12 @@ from numpy.typing import NDArray
 
 from firstrung.branch.density import law_from
 from firstrung.branch.random_magnitudes import draw_magnitudes
+from firstrung.branch.truth import Truth
 from firstrung.errors import InputError
-from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
+from firstrung.sample.selection import Selection
 
-TRUTH = {"tip": -4.0, "alpha": 0.3, "beta": 0.8, "gamma": 0.3, "scale_height": 2.3}
+TRUTH = Truth().model_dump()
 
 _SIGMAS = 5.5  # Stars that need more noise than this to be selected are not drawn.
 _BATCH = 1 << 16
@@ -63,7 +64,7 @@ def redraw_giants(
     table = kept.assign(**dict(zip(names, drawn, strict=True)))
     table.insert(0, "source_id", np.arange(1, len(table) + 1))
     table.attrs = {
-        "selection": asdict(selection),
+        "selection": selection.model_dump(),
         "simulated": True,
         "truth": {**truth},
     }

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from firstrung.archives.adql import GAIA_COLUMNS, SYNTHETIC_COLUMNS
+from firstrung.branch.truth import Truth
 from firstrung.config.services import (
     Dataverse,
     Identifier,
@@ -14,22 +15,13 @@ from firstrung.config.services import (
     Vizier,
     Xmatch,
 )
+from firstrung.sample.selection import Selection
 from firstrung.settings import Range, Section
 
 
-class Simulation(Section):
+class Simulation(Truth):
     n_giants: PositiveInt = 4000
     """About how many giants the paper's cuts leave."""
-    tip: float = -4.0
-    """The true absolute magnitude of the tip."""
-    alpha: float = 0.3
-    """The true slope of the luminosity function below the tip."""
-    beta: float = 0.8
-    """The true strength of the break."""
-    gamma: float = 0.3
-    """The true slope above the tip."""
-    scale_height: PositiveFloat = 2.3
-    """The true scale height, in kpc."""
 
 
 class Query(Section):
@@ -61,13 +53,6 @@ class Match(Section):
     """The epoch of the Gaia positions."""
     apass_epoch: float = 2012.0
     """The epoch to which they are moved: about the middle of APASS's observations."""
-
-
-class Window(Section):
-    mag_range: Range
-    """The limits on I within which the table is complete."""
-    abs_range: Range = (-5.0, -3.0)
-    """The limits on nominal absolute magnitude within which it is complete."""
 
 
 class ColourCorrection(Section):
@@ -126,7 +111,7 @@ class Giants(Section):
     """A sample with dereddened I and corrected parallaxes, for `source: table`."""
     columns: dict[str, str] = {}
     """The table's name for any standard column that is not recognised."""
-    selection: Window | None = None
+    selection: Selection | None = None
     """How the table was selected; needed unless the file itself says so."""
     simulation: Simulation = Simulation()
     query: Query = Query()

@@ -12,12 +12,9 @@ from firstrung.errors import InputError
 from firstrung.sample.colour import ColourCorrection
 from firstrung.sample.cut_flow import CutFlow
 from firstrung.sample.masks import masked
-from firstrung.sample.selection import Selection
+from firstrung.sample.selection import LI2022, Selection
 
 Range = tuple[float, float]
-
-LI2022 = Selection((8.6, 11.7))
-LI2023 = Selection((8.0, 11.7))
 
 REQUIRED = ("parallax", "parallax_error", "mag", "mag_error", "sin_b")
 OPTIONAL = (
@@ -85,7 +82,7 @@ def apply_cuts(
 
     flow = CutFlow.of(keep)
     giants = stars[flow.survivors()].reset_index(drop=True)
-    giants.attrs = {**stars.attrs, "selection": asdict(selection)}
+    giants.attrs = {**stars.attrs, "selection": selection.model_dump()}
     if correction:
         giants.attrs["colour_correction"] = asdict(correction)
     return giants, flow

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from firstrung.branch.density import law_from
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
 from firstrung.branch.random_magnitudes import draw_magnitudes
-from firstrung.sample.selection import Selection
+from firstrung.sample.selection import LI2022, Selection
 
-SELECTION = Selection((8.6, 11.7))
+SELECTION = LI2022
 SIN_B_MIN = float(np.sin(np.radians(36)))
 
 _BATCH = 1 << 16

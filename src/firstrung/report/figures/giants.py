@@ -15,7 +15,8 @@ from firstrung.report.figures.style import (
     RED,
     new_figure,
 )
-from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
+from firstrung.sample.selection import Selection
 
 MAG_LABEL = "$I$ (mag)"
 PARALLAX_LABEL = r"$\varpi$ (mas)"

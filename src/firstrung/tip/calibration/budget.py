@@ -203,5 +203,5 @@ def _trimmed(selection: Selection) -> Iterator[Selection]:
     for name in ("mag_range", "abs_range"):
         low, high = getattr(selection, name)
         step = TRIM * (high - low)
-        yield replace(selection, **{name: (low + step, high)})
-        yield replace(selection, **{name: (low, high - step)})
+        yield selection.replace(**{name: (low + step, high)})
+        yield selection.replace(**{name: (low, high - step)})

@@ -78,7 +78,7 @@ def fit_giants(
         require_filled(giants, density, fit.values)
     details = {
         "density": density,
-        "selection": asdict(giants.selection),
+        "selection": giants.selection.model_dump(),
         "excluded": dict(giants.excluded),
         "prior": prior and asdict(prior),
         "interval_drop": drop,

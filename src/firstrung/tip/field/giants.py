@@ -1,14 +1,15 @@
 """From a user's table to the stars that the field likelihood can take."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from firstrung.errors import InputError
-from firstrung.sample.selection import Selection, nominal_absolute_mag
+from firstrung.sample.nominal import nominal_absolute_mag
+from firstrung.sample.selection import Selection
 from firstrung.tables.names import TIP_BANDS
 from firstrung.tables.read import standardise
 
@@ -100,7 +101,7 @@ def load_giants(
         raise InputError(
             f"{name}: parallax_error is about {typical:.1g}; is it in mas?"
         )
-    stars.attrs["selection"] = asdict(selection)
+    stars.attrs["selection"] = selection.model_dump()
     return Giants(stars, selection, name, tuple(excluded))
 
 

@@ -10,7 +10,7 @@ from firstrung.branch.mock_giants import redraw_giants
 from firstrung.errors import InputError
 from firstrung.fitting.result import Fit
 from firstrung.numerics.threads import thread_map
-from firstrung.sample.selection import nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants
 

@@ -18,7 +18,8 @@ from firstrung.branch.luminosity import Shape, smeared
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.quadrature import ChebyshevAxis, graded, unit_rule
 from firstrung.numerics.vector_math import exp, tail_ratio
-from firstrung.sample.selection import Selection, nominal_parallax
+from firstrung.sample.nominal import nominal_parallax
+from firstrung.sample.selection import Selection
 from firstrung.tip.field.numerator import LN_DISTANCE, REACHES
 
 _NODES, _WEIGHTS = unit_rule(6)
