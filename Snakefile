@@ -14,7 +14,7 @@ configfile: str(LOCAL_CONFIG if LOCAL_CONFIG.exists() else ROOT / LOCAL_CONFIG)
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/interruptions.smk"
+include: "workflow/rules/housekeeping.smk"
 include: "workflow/rules/archives.smk"
 include: "workflow/rules/sample.smk"
 include: "workflow/rules/galaxies.smk"
@@ -22,10 +22,40 @@ include: "workflow/rules/tip.smk"
 include: "workflow/rules/calibration.smk"
 include: "workflow/rules/tip_outputs.smk"
 include: "workflow/rules/denoise.smk"
+include: "workflow/rules/denoise_figures.smk"
 include: "workflow/rules/summary.smk"
+
+
+TARGETS["all"] = [*sum(TARGETS.values(), []), *rules.write_summary.output]
+TARGETS["figures"] = [p for p in TARGETS["all"] if p.startswith(f"{RESULTS}/figures/")]
 
 
 rule all:
     default_target: True
     input:
-        all_targets,
+        targets("all"),
+
+
+rule sample:
+    input:
+        targets("sample"),
+
+
+rule galaxies:
+    input:
+        targets("galaxies"),
+
+
+rule tip:
+    input:
+        targets("tip"),
+
+
+rule denoise:
+    input:
+        targets("denoise"),
+
+
+rule figures:
+    input:
+        targets("figures"),

@@ -1,10 +1,10 @@
 """The midpoint and half-range of the fits."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import load_fits
 from firstrung.tip.adopt import adopt_tip
 
-
-def main(job: Job) -> None:
-    adopt_tip(load_fits(job.input["fits"])).save(job.output["adopted"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    adopt_tip(load_fits(snakemake.input.fits)).save(snakemake.output.adopted)

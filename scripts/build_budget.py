@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit, load_fits
 from firstrung.tables.read import read_table
@@ -13,17 +13,17 @@ from firstrung.tip.calibration.coverage import OWN, summarise_mocks
 from firstrung.tip.calibration.variants import tip_variants
 from firstrung.tip.field.giants import load_giants
 
-
-def main(job: Job) -> None:
-    recovery = summarise_mocks(pd.concat(map(read_table, job.input["mocks"])))
-    giants = load_giants(job.input["giants"], optional=BUDGET_COLUMNS)
+if __name__ == "__main__":
+    start_log(snakemake)
+    recovery = summarise_mocks(pd.concat(map(read_table, snakemake.input.mocks)))
+    giants = load_giants(snakemake.input.giants, optional=BUDGET_COLUMNS)
     calibration = error_budget(
         giants,
-        Fit.load(job.input["best"]),
-        load_fits(job.input["laws"], by="density"),
+        Fit.load(snakemake.input.best),
+        load_fits(snakemake.input.laws, by="density"),
         recovery.set_index("experiment").loc[OWN],
-        Systematics(**job.settings["budget"]),
+        Systematics(**snakemake.params.settings["budget"]),
     )
     variants = tip_variants(giants, calibration)
-    write_table(recovery, job.output["recovery"])
-    replace(calibration, variants=variants).save(job.output["calibration"])
+    write_table(recovery, snakemake.output.recovery)
+    replace(calibration, variants=variants).save(snakemake.output.calibration)

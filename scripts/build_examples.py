@@ -1,7 +1,7 @@
 """The toy model, and the stars that Anderson et al. show one by one."""
 
 import numpy as np
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust.dereddening import read_denoised
 from firstrung.denoise.options import Options
@@ -17,9 +17,11 @@ from firstrung.tables.write import write_table
 SUBSET = 1024
 
 
-def main(job: Job) -> None:
-    seed, window = job.settings["seed"], Options(paper=job.settings["paper"]).window
-    prior = read_prior(job.input["prior"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    seed, window = settings["seed"], Options(paper=settings["paper"]).window
+    prior = read_prior(snakemake.input.prior)
     others = (
         "ra",
         "dec",
@@ -27,16 +29,16 @@ def main(job: Job) -> None:
         *prior.features.required,
         *prior.features.optional,
     )
-    stars = read_denoised(job.input["posteriors"], *others)
+    stars = read_denoised(snakemake.input.posteriors, *others)
     simulated = bool(stars.attrs.get("simulated"))
 
     subset = stars.sample(min(SUBSET, len(stars)), random_state=seed)
     subset["distance_prior_mean"], subset["distance_prior_std"] = (
         distance_prior_moments(
-            subset["parallax"], subset["parallax_error"], job.settings["scale_length"]
+            subset["parallax"], subset["parallax_error"], settings["scale_length"]
         )
     )
-    cluster = towards_m67(stars, job.settings["cluster_width"])
+    cluster = towards_m67(stars, settings["cluster_width"])
     tables = {
         "toy": run_toy_model(seed=seed),
         "subset": subset,
@@ -44,7 +46,7 @@ def main(job: Job) -> None:
         "cluster": parallax_curves(cluster, prior, window, np.linspace(0.01, 6, 600)),
     }
     for name, table in tables.items():
-        write_table(table, job.output[name])
+        write_table(table, snakemake.output[name])
     rows = compare_cluster(cluster, M67_PARALLAX, simulated=simulated)
     rows.append(compare_distance_prior(subset, simulated=simulated))
-    write_comparisons(rows, job.output["comparisons"])
+    write_comparisons(rows, snakemake.output.comparisons)

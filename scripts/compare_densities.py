@@ -1,6 +1,6 @@
 """Fit each density law, and keep the best."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit
 from firstrung.tip.calibration.models import (
@@ -10,21 +10,22 @@ from firstrung.tip.calibration.models import (
 )
 from firstrung.tip.field.giants import load_giants
 
-
-def main(job: Job) -> None:
-    galaxies = [Fit.load(path) for path in job.input["shapes"]]
-    optional = job.settings["shape_prior"] == "auto"
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    galaxies = [Fit.load(path) for path in snakemake.input.shapes]
+    optional = settings["shape_prior"] == "auto"
     if optional and len(galaxies) < 2:  # One galaxy shows no scatter.
         galaxies = []
-    offset = job.settings["parallax_offset"]
+    offset = settings["parallax_offset"]
     fits = compare_densities(
-        load_giants(job.input["giants"]),
-        job.settings["densities"],
+        load_giants(snakemake.input.giants),
+        settings["densities"],
         fixed={"parallax_offset": offset} if offset else {},
         prior=shape_prior(galaxies) if galaxies else None,
         test_prior=optional,
     )
-    for fit, path in zip(fits.values(), job.output["laws"], strict=True):
+    for fit, path in zip(fits.values(), snakemake.output.laws, strict=True):
         print(fit.details["density"], fit, sep="\n")
         fit.save(path)
-    best_density(fits).save(job.output["best"])
+    best_density(fits).save(snakemake.output.best)

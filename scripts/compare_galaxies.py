@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.files import write_text
 from firstrung.fitting.result import Fit
@@ -12,17 +12,6 @@ from firstrung.report.comparisons.lines import Comparison, write_comparisons
 from firstrung.tip.galaxy.fit import cautious_tip
 
 OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
-
-
-def main(job: Job) -> None:
-    names = job.settings["names"]
-    fits, shapes = (list(map(Fit.load, job.input[key])) for key in ("fits", "shapes"))
-    rows = [row(name, "main", fit) for name, fit in zip(names, fits, strict=True)]
-    rows += [row(name, "shape", fit) for name, fit in zip(names, shapes, strict=True)]
-    write_text(pd.DataFrame(rows).round(4).to_csv(index=False), job.output["table"])
-    galaxies = zip(names, fits, job.settings["published"], strict=True)
-    lines = [line for galaxy in galaxies for line in comparisons(*galaxy)]
-    write_comparisons(lines, job.output["comparisons"])
 
 
 def row(name: str, kind: str, fit: Fit) -> dict[str, Any]:
@@ -58,3 +47,17 @@ def comparisons(name: str, fit: Fit, published: dict[str, Any]) -> Iterator[Comp
             fit.simulated,
             OTHER_FIELD if source == "Li et al. 2022" else "",
         )
+
+
+if __name__ == "__main__":
+    start_log(snakemake)
+    names = snakemake.params.names
+    fits, shapes = (
+        list(map(Fit.load, snakemake.input[key])) for key in ("fits", "shapes")
+    )
+    rows = [row(name, "main", fit) for name, fit in zip(names, fits, strict=True)]
+    rows += [row(name, "shape", fit) for name, fit in zip(names, shapes, strict=True)]
+    write_text(pd.DataFrame(rows).round(4).to_csv(index=False), snakemake.output.table)
+    galaxies = zip(names, fits, snakemake.params.published, strict=True)
+    lines = [line for galaxy in galaxies for line in comparisons(*galaxy)]
+    write_comparisons(lines, snakemake.output.comparisons)

@@ -1,7 +1,7 @@
 """The posteriors of one shard of a catalogue."""
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
@@ -10,10 +10,10 @@ from firstrung.denoise.prior.stored import read_prior
 from firstrung.denoise.shards import read_shard
 from firstrung.tables.write import write_chunks
 
-
-def main(job: Job) -> None:
-    prior = read_prior(job.input["prior"])
-    window = Options(paper=job.settings["paper"]).window
+if __name__ == "__main__":
+    start_log(snakemake)
+    prior = read_prior(snakemake.input.prior)
+    window = Options(paper=snakemake.params.paper).window
 
     def denoised(stars: pd.DataFrame) -> pd.DataFrame:
         results = apply_prior(dereddened(stars), prior, window=window)
@@ -23,6 +23,6 @@ def main(job: Job) -> None:
             table.attrs["simulated"] = True
         return table
 
-    index, count = int(job.wildcards["shard"]) - 1, int(job.wildcards["shards"])
-    chunks = read_shard(job.input["stars"], index, count)
-    write_chunks(map(denoised, chunks), job.output["shard"])
+    index, count = int(snakemake.wildcards.shard) - 1, int(snakemake.wildcards.shards)
+    chunks = read_shard(snakemake.input.stars, index, count)
+    write_chunks(map(denoised, chunks), snakemake.output.shard)

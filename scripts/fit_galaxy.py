@@ -2,25 +2,25 @@
 
 from functools import partial
 
-from _job import Job
+from _log import start_log
 
 from firstrung.tip.galaxy.fit import fit_photometry
 from firstrung.tip.galaxy.stars import prepare_photometry
 
-
-def main(job: Job) -> None:
-    settings, field = job.settings, job.settings["field"]
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings, field = snakemake.params.settings, snakemake.params.field
     search = {name: field.pop(name) for name in ("guess", "window")}
-    photometry = prepare_photometry(*job.input["tables"], **field)
+    photometry = prepare_photometry(*snakemake.input.tables, **field)
     fit_with = partial(fit_photometry, photometry, priors=settings["priors"], **search)
 
     fit = fit_with(
         fixed=settings["fixed"], bootstrap=settings["bootstrap"], seed=settings["seed"]
     )
     print(fit)
-    fit.require_usable(photometry.source).save(job.output["fit"])
+    fit.require_usable(photometry.source).save(snakemake.output.fit)
 
     # Narrowed priors would claim to know the shape better than the stars do.
     shape = fit_with(stay_on_edge=False, bootstrap=0)
     print(shape)
-    shape.save(job.output["shape"])
+    shape.save(snakemake.output.shape)

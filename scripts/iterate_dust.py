@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust import iterate_dust
 from firstrung.denoise.options import Options
@@ -12,27 +12,28 @@ from firstrung.denoise.recipe import fit_settings, stored_prior
 from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 
-
-def main(job: Job) -> None:
-    given = {"seed": job.settings["seed"], "prior": job.input["prior"] or None}
-    options = Options(**job.settings["options"], **given)
-    stars, stored = read_table(job.input["stars"]), stored_prior(options)
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    given = {"seed": settings["seed"], "prior": snakemake.input.prior or None}
+    options = Options(**snakemake.params.options, **given)
+    stars, stored = read_table(snakemake.input.stars), stored_prior(options)
     if stored:
         check_photometry(stars, stored, dust_map=True, vouched=options.same_bands)
     # It is no output of the rule, as Snakemake would delete it before a second try.
-    checkpoint = Path(job.output["prior"]).with_name("dust_checkpoint.npz")
+    checkpoint = Path(snakemake.output.prior).with_name("dust_checkpoint.npz")
     solution = iterate_dust(
         stars,
-        job.input["map"],
+        snakemake.input.map,
         damped=not options.paper,
-        extinction=job.settings["extinction"],
+        extinction=snakemake.params.extinction,
         prior=stored,
         window=options.window,
         checkpoint=checkpoint,
-        **job.settings["dust"],
+        **settings["dust"],
         **({} if stored else fit_settings(stars, options)),
     )
-    write_table(solution.stars, job.output["stars"])
-    write_table(solution.rounds, job.output["rounds"])
-    write_prior(solution.prior, job.output["prior"])
+    write_table(solution.stars, snakemake.output.stars)
+    write_table(solution.rounds, snakemake.output.rounds)
+    write_prior(solution.prior, snakemake.output.prior)
     checkpoint.unlink()

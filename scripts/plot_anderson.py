@@ -1,6 +1,6 @@
 """Figures 1 to 12 of Anderson et al. (2018)."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust.dereddening import read_denoised
 from firstrung.denoise.paper.m67 import M67_DISTANCES
@@ -13,13 +13,14 @@ from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.figures.toy import plot_toy_model
 from firstrung.tables.read import read_table
 
-
-def main(job: Job) -> None:
-    use_style(job.settings["style"])
-    stars = read_denoised(job.input["posteriors"], "ra", "dec", "reddening")
-    mixture = read_prior(job.input["prior"]).mixture
+if __name__ == "__main__":
+    start_log(snakemake)
+    use_style(snakemake.params.settings["style"])
+    stars = read_denoised(snakemake.input.posteriors, "ra", "dec", "reddening")
+    mixture = read_prior(snakemake.input.prior).mixture
     toy, subset, curves, cluster = (
-        read_table(job.input[name]) for name in ("toy", "subset", "curves", "cluster")
+        read_table(snakemake.input[name])
+        for name in ("toy", "subset", "curves", "cluster")
     )
     figures = {
         "toy_model": lambda: plot_toy_model(toy),
@@ -35,6 +36,6 @@ def main(job: Job) -> None:
         "distance_prior": lambda: diagrams.plot_priors_compared(subset),
         "features": lambda: diagrams.plot_features(stars),
     }
-    for name, paths in job.output.items():
+    for name, paths in snakemake.output.items():
         simulated = name == "toy_model" or bool(stars.attrs.get("simulated"))
         save_figure(figures[name](), paths, simulated=simulated)

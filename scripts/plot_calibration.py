@@ -1,7 +1,7 @@
 """The checks behind the calibration's error bar."""
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit
 from firstrung.report.figures.style import save_figure, use_style
@@ -11,24 +11,24 @@ from firstrung.report.figures.tip_posterior import plot_corner
 from firstrung.tables.read import read_table
 from firstrung.tip.calibration.result import Calibration
 
-
-def main(job: Job) -> None:
-    use_style(job.settings["style"])
-    calibration = Calibration.load(job.input["calibration"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    use_style(snakemake.params.settings["style"])
+    calibration = Calibration.load(snakemake.input.calibration)
     bins, profiles = (
-        dict(iter(read_table(job.input[name]).groupby("model", sort=False)))
+        dict(iter(read_table(snakemake.input[name]).groupby("model", sort=False)))
         for name in ("bins", "profiles")
     )
-    plane, free = read_table(job.input["plane"]), Fit.load(job.input["free"])
-    mocks = pd.concat(map(read_table, job.input["mocks"]))
-    samples = read_table(job.input["samples"])
+    plane, free = read_table(snakemake.input.plane), Fit.load(snakemake.input.free)
+    mocks = pd.concat(map(read_table, snakemake.input.mocks))
+    samples = read_table(snakemake.input.samples)
     figures = {
         "budget": plot_budget(calibration),
         "profiles": plot_profiles(profiles, plane, free),
         "goodness": plot_goodness(bins),
-        "pulls": plot_pulls(mocks, read_table(job.input["recovery"])),
+        "pulls": plot_pulls(mocks, read_table(snakemake.input.recovery)),
         "posterior": plot_corner(samples, calibration.fit.details["truth"]),
     }
     for name, figure in figures.items():
         simulated = calibration.fit.simulated or name == "pulls"
-        save_figure(figure, job.output[name], simulated=simulated)
+        save_figure(figure, snakemake.output[name], simulated=simulated)

@@ -1,6 +1,6 @@
 """A catalogue before and after de-noising, and its accuracy if it was scored."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust.dereddening import read_denoised
 from firstrung.denoise.prior.stored import read_prior
@@ -11,12 +11,13 @@ from firstrung.tables.read import read_table
 NAMES = {"tgas": "TGAS × 2MASS", "hipparcos": "Hipparcos 2 (ESA; van Leeuwen 2007)"}
 
 
-def main(job: Job) -> None:
-    use_style(job.settings["style"])
-    name = job.wildcards["catalogue"]
-    stars = read_denoised(job.input["posteriors"])
-    mixture = read_prior(job.input["prior"]).mixture
-    scores = read_table(job.input["scores"]) if job.input["scores"] else None
+if __name__ == "__main__":
+    start_log(snakemake)
+    use_style(snakemake.params.settings["style"])
+    name = snakemake.wildcards.catalogue
+    stars = read_denoised(snakemake.input.posteriors)
+    mixture = read_prior(snakemake.input.prior).mixture
+    scores = read_table(snakemake.input.scores) if snakemake.input.scores else None
     figure = plot_denoised(stars, mixture, scores, NAMES.get(name, name))
     simulated = bool(stars.attrs.get("simulated"))
-    save_figure(figure, job.output["figure"], simulated=simulated)
+    save_figure(figure, snakemake.output.figure, simulated=simulated)

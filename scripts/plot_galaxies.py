@@ -1,17 +1,22 @@
 """Each galaxy's colour-magnitude diagram and luminosity function, with its fit."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit
 from firstrung.report.figures.galaxy import plot_galaxy
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tip.galaxy.stars import prepare_photometry
 
-
-def main(job: Job) -> None:
-    use_style(job.settings["style"])
-    for number, name in enumerate(job.settings["names"]):
-        tables, reading = job.input[f"tables_{number}"], job.settings["reading"][number]
-        fit = Fit.load(job.input["fits"][number])
+if __name__ == "__main__":
+    start_log(snakemake)
+    use_style(snakemake.params.settings["style"])
+    for number, name in enumerate(snakemake.params.names):
+        tables, reading = (
+            snakemake.input[f"tables_{number}"],
+            snakemake.params.reading[number],
+        )
+        fit = Fit.load(snakemake.input.fits[number])
         figure = plot_galaxy(prepare_photometry(*tables, **reading), fit, name)
-        save_figure(figure, job.output[f"figure_{number}"], simulated=fit.simulated)
+        save_figure(
+            figure, snakemake.output[f"figure_{number}"], simulated=fit.simulated
+        )

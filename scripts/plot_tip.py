@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit
 from firstrung.report.figures.giants import plot_histograms, plot_selection
@@ -13,17 +13,17 @@ from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.field.giants import load_giants
 
-
-def main(job: Job) -> None:
-    use_style(job.settings["style"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    use_style(snakemake.params.settings["style"])
     extra = ("g_mag", "bp_rp", "colour", "extinction")
-    giants = load_giants(job.input["giants"], optional=extra)
-    adopted = AdoptedTip.load(job.input["adopted"])
-    path = job.input.get("calibration")
+    giants = load_giants(snakemake.input.giants, optional=extra)
+    adopted = AdoptedTip.load(snakemake.input.adopted)
+    path = snakemake.input.get("calibration")
     own = own_calibrations(adopted, Calibration.load(path) if path else None)
 
     adopted_paths = (
-        p for p in job.input["fits"] if Path(p).stem in job.settings["models"]
+        p for p in snakemake.input.fits if Path(p).stem in snakemake.params.models
     )
     fits = sorted(map(Fit.load, adopted_paths), key=lambda fit: fit["beta"].value)
     held = [fit for fit in fits if fit["beta"].fixed] or fits
@@ -34,4 +34,4 @@ def main(job: Job) -> None:
         "literature": plot_literature(own),
     }
     for name, figure in figures.items():
-        save_figure(figure, job.output[name], simulated=giants.simulated)
+        save_figure(figure, snakemake.output[name], simulated=giants.simulated)

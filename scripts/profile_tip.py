@@ -1,7 +1,7 @@
 """Profile likelihoods of the tip, and of the tip and β."""
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
@@ -10,15 +10,15 @@ from firstrung.tip.field.fit import model_of
 from firstrung.tip.field.giants import load_giants
 from firstrung.tip.field.profiles import tip_beta_profile, tip_profile
 
-
-def main(job: Job) -> None:
-    giants = load_giants(job.input["giants"])
-    free, best = Fit.load(job.input["free"]), Fit.load(job.input["best"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    giants = load_giants(snakemake.input.giants)
+    free, best = Fit.load(snakemake.input.free), Fit.load(snakemake.input.best)
     fits = {"the paper's model, β free": free, "the calibration": best}
     if best.details["prior"]:
         fits["without its prior"] = fit_widely(
             giants, **model_of(best) | {"prior": None}
         )
     profiles = (tip_profile(giants, fit).assign(model=n) for n, fit in fits.items())
-    write_table(pd.concat(profiles), job.output["profiles"])
-    write_table(tip_beta_profile(giants, free), job.output["plane"])
+    write_table(pd.concat(profiles), snakemake.output.profiles)
+    write_table(tip_beta_profile(giants, free), snakemake.output.plane)

@@ -1,11 +1,12 @@
 """Download the same stars' synthetic V and I from Gaia DR3."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.archives.adql import GiantQuery
 from firstrung.archives.tap import download_query
 
-
-def main(job: Job) -> None:
-    query = GiantQuery(**job.settings["query"])
-    download_query(query.synthetic_photometry(), job.settings["tap"], job.output)
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    query = GiantQuery(**settings["query"])
+    download_query(query.synthetic_photometry(), settings["tap"], snakemake.output)

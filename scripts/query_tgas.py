@@ -1,11 +1,12 @@
 """Download TGAS, joined with 2MASS, from the Gaia archive."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.archives.adql import tgas_with_2mass
 from firstrung.archives.tap import download_query
 
-
-def main(job: Job) -> None:
-    select = tgas_with_2mass(**job.settings["tables"])
-    download_query(select, job.settings["tap"], job.output)
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    select = tgas_with_2mass(**settings["tables"])
+    download_query(select, settings["tap"], snakemake.output)

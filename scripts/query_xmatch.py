@@ -1,25 +1,28 @@
 """Match the Gaia stars with APASS at CDS."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.storing import store_download
 from firstrung.archives.xmatch import Xmatch
 from firstrung.tables.read import read_stars
 
-
-def main(job: Job) -> None:
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
     service, match = (
-        Xmatch("CDS XMatch", **job.settings["xmatch"]),
-        job.settings["match"],
+        Xmatch("CDS XMatch", **settings["xmatch"]),
+        settings["match"],
     )
-    stars = read_stars(job.input["gaia"], ["source_id", "ra", "dec", "pmra", "pmdec"])
+    stars = read_stars(
+        snakemake.input.gaia, ["source_id", "ra", "dec", "pmra", "pmdec"]
+    )
     pieces, years = Pieces(), match["apass_epoch"] - match["gaia_epoch"]
     matches = service.crossmatch(stars, pieces, radius=match["radius"], years=years)
     query = {"catalogue": service.catalogue, "selection": "best", "stars": len(stars)}
     store_download(
         matches,
-        job.output,
+        snakemake.output,
         endpoint=service.url,
         query=query | match,
         dates=pieces.dates,

@@ -1,7 +1,7 @@
 """Put a user's catalogue under the standard names. No row is dropped."""
 
 import pandas as pd
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.options import Options
 from firstrung.denoise.recipe import stored_prior, table_request
@@ -12,10 +12,11 @@ from firstrung.tables.write import write_chunks
 TWO_MASS = Bands("J", "J", "Ks")
 
 
-def main(job: Job) -> None:
-    options = Options(**job.settings["options"], prior=job.input["prior"] or None)
+if __name__ == "__main__":
+    start_log(snakemake)
+    options = Options(**snakemake.params.options, prior=snakemake.input.prior or None)
     request, assumed = table_request(options, stored_prior(options)), {}
-    if job.wildcards["catalogue"] == "tgas":
+    if snakemake.wildcards.catalogue == "tgas":
         request["bands"] = [TWO_MASS]
         request["required"] = list(dict.fromkeys([*request["required"], "ra", "dec"]))
         request["optional"] = [n for n in request["optional"] if n not in ("ra", "dec")]
@@ -26,5 +27,5 @@ def main(job: Job) -> None:
         stars.attrs["bands"] = {**assumed, **named, **options.bands}
         return stars
 
-    chunks = iter_stars(job.input["table"], **request)
-    write_chunks(map(labelled, chunks), job.output["stars"])
+    chunks = iter_stars(snakemake.input.table, **request)
+    write_chunks(map(labelled, chunks), snakemake.output.stars)

@@ -1,15 +1,16 @@
 """Simulate the raw catalogues and the dust map from which the giants are selected."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.sfd import write_sfd
 from firstrung.tables.write import write_table
 
-
-def main(job: Job) -> None:
-    truth = dict(job.settings["simulation"])
-    catalogues = simulate_catalogues(truth.pop("n_giants"), truth, job.settings["seed"])
+if __name__ == "__main__":
+    start_log(snakemake)
+    settings = snakemake.params.settings
+    truth = dict(settings["simulation"])
+    catalogues = simulate_catalogues(truth.pop("n_giants"), truth, settings["seed"])
     for name in ("gaia", "apass", "synthetic"):
-        write_table(getattr(catalogues, name), job.output[name])
-    write_sfd([job.output["north"], job.output["south"]])
+        write_table(getattr(catalogues, name), snakemake.output[name])
+    write_sfd([snakemake.output.north, snakemake.output.south])

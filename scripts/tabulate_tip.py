@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import Fit, load_fits
 from firstrung.report import tip_tables
@@ -14,14 +14,14 @@ from firstrung.tables.write import write_table
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
 
-
-def main(job: Job) -> None:
-    giants, fits = read_table(job.input["giants"]), load_fits(job.input["fits"])
-    adopted, ours, recovery = AdoptedTip.load(job.input["adopted"]), None, None
-    if "calibration" in job.input:
-        ours = Calibration.load(job.input["calibration"])
-        recovery = read_table(job.input["recovery"])
-    galaxies = {Path(path).stem: Fit.load(path) for path in job.input["galaxies"]}
+if __name__ == "__main__":
+    start_log(snakemake)
+    giants, fits = read_table(snakemake.input.giants), load_fits(snakemake.input.fits)
+    adopted, ours, recovery = AdoptedTip.load(snakemake.input.adopted), None, None
+    if snakemake.input.get("calibration"):
+        ours = Calibration.load(snakemake.input.calibration)
+        recovery = read_table(snakemake.input.recovery)
+    galaxies = {Path(path).stem: Fit.load(path) for path in snakemake.input.galaxies}
     own = tip_tables.own_calibrations(adopted, ours)
     tables = {
         "errors": tip_tables.paper_budget_table(adopted, recovery),
@@ -30,10 +30,10 @@ def main(job: Job) -> None:
     }
     for name, table in tables.items():
         simulated = adopted.simulated and name != "literature"  # Its rows say so.
-        write_text_table(table, job.output[name], simulated=simulated)
+        write_text_table(table, snakemake.output[name], simulated=simulated)
 
-    whole, printed = job.output["sample"]
+    whole, printed = snakemake.output.sample
     write_table(giants.assign(simulated=True) if adopted.simulated else giants, whole)
     write_latex(tip_tables.sample_table(giants), printed, simulated=adopted.simulated)
-    rows = tip_comparisons(fits, adopted, ours, job.settings["source"])
-    write_comparisons(rows, job.output["comparisons"])
+    rows = tip_comparisons(fits, adopted, ours, snakemake.params.settings["source"])
+    write_comparisons(rows, snakemake.output.comparisons)

@@ -1,6 +1,6 @@
 """Every star's posterior on the paper's grid of 1,000 parallaxes."""
 
-from _job import Job
+from _log import start_log
 
 from firstrung.denoise.dust.dereddening import dereddened
 from firstrung.denoise.options import Options
@@ -8,11 +8,11 @@ from firstrung.denoise.posterior.pdf_file import write_pdfs
 from firstrung.denoise.prior.stored import read_prior
 from firstrung.denoise.shards import read_shard
 
-
-def main(job: Job) -> None:
+if __name__ == "__main__":
+    start_log(snakemake)
     write_pdfs(
-        map(dereddened, read_shard(job.input["stars"])),
-        read_prior(job.input["prior"]),
-        job.output["pdfs"],
-        window=Options(paper=job.settings["paper"]).window,
+        map(dereddened, read_shard(snakemake.input.stars)),
+        read_prior(snakemake.input.prior),
+        snakemake.output.pdfs,
+        window=Options(paper=snakemake.params.paper).window,
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from _job import Job
+from _log import start_log
 
 from firstrung.fitting.result import load_fits
 from firstrung.report import tip_tables
@@ -12,29 +12,29 @@ from firstrung.tip import literature
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration import result as calibrated
 
-
-def main(job: Job) -> None:
-    ours = calibrated.Calibration.load(job.input["calibration"])
-    laws = load_fits(job.input["laws"], by="density")
+if __name__ == "__main__":
+    start_log(snakemake)
+    ours = calibrated.Calibration.load(snakemake.input.calibration)
+    laws = load_fits(snakemake.input.laws, by="density")
     tables = {
         "budget": tip_tables.budget_table(ours),
         "densities": tip_tables.density_table(laws, ours.fit.details["density"]),
-        "recovery": tip_tables.recovery_table(read_table(job.input["recovery"])),
+        "recovery": tip_tables.recovery_table(read_table(snakemake.input.recovery)),
     }
     for name, table in tables.items():
-        write_text_table(table, job.output[name], simulated=ours.fit.simulated)
+        write_text_table(table, snakemake.output[name], simulated=ours.fit.simulated)
     write_page(
-        job.input["template"],
-        job.output["page"],
+        snakemake.input.template,
+        snakemake.output.page,
         ours=ours,
         laws=laws,
-        adopted=AdoptedTip.load(job.input["adopted"]),
+        adopted=AdoptedTip.load(snakemake.input.adopted),
         tables=tables
-        | {"betas": tip_tables.beta_table(load_fits(job.input["fits"]), {})},
-        goodness=read_table(job.input["bins"]).drop_duplicates("model"),
-        samples=read_table(job.input["samples"]),
-        figures={Path(path).stem: path for path in job.input["figures"]},
-        source=job.settings["source"],
+        | {"betas": tip_tables.beta_table(load_fits(snakemake.input.fits), {})},
+        goodness=read_table(snakemake.input.bins).drop_duplicates("model"),
+        samples=read_table(snakemake.input.samples),
+        figures={Path(path).stem: path for path in snakemake.input.figures},
+        source=snakemake.params.settings["source"],
         literature=literature,
         calibrated=calibrated,
     )

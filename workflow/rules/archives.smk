@@ -1,12 +1,22 @@
 # Everything that needs the network.
 #
 # A download's inputs are downloads or users' files, and its settings are not the
-# sample's cuts. So neither an edit to the code nor a changed cut can repeat one.
+# sample's cuts. It has no `library_hash`. So neither a changed cut nor an edit to the
+# library can repeat one.
 
-from firstrung.archives.datasets import DATASETS
 
 
-include: "../inputs/archives.smk"
+# On a cluster they stay on the submitting host.
+localrules:
+    retrieve_dataset,
+    query_gaia,
+    query_synthetic,
+    query_xmatch,
+    query_irsa,
+    query_vizier,
+    query_tgas,
+    retrieve_sfd,
+    retrieve_bayestar,
 
 
 rule retrieve_dataset:
@@ -17,17 +27,10 @@ rule retrieve_dataset:
         f"{RESULTS}/logs/retrieve_dataset/{{dataset}}.log",
     wildcard_constraints:
         dataset="|".join(map(re.escape, DATASETS)),
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(300),
-        runtime=grows(20),
-    params:
-        **script("retrieve_dataset", download=True),
-    shell:
-        "{params.command}"
+        "../../envs/archive.yaml"
+    script:
+        "../../scripts/retrieve_dataset.py"
 
 
 rule query_gaia:
@@ -36,20 +39,15 @@ rule query_gaia:
         provenance="results/{run}/downloads/gaia.provenance.json",
     log:
         "results/{run}/logs/query_gaia.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(2000),
-        runtime=grows(720),
+        "../../envs/archive.yaml"
     params:
-        **script("query_gaia", "giants.query", "giants.tap", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.query', 'giants.tap'),
+    script:
+        "../../scripts/query_gaia.py"
 
 
-real_gaia = upstream(rules.query_gaia, "table", unless="giants.files.gaia")
+real_gaia = of_run("downloads/gaia.parquet", unless="giants.files.gaia")
 
 
 rule query_synthetic:
@@ -58,17 +56,12 @@ rule query_synthetic:
         provenance="results/{run}/downloads/synthetic.provenance.json",
     log:
         "results/{run}/logs/query_synthetic.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(2000),
-        runtime=grows(720),
+        "../../envs/archive.yaml"
     params:
-        **script("query_synthetic", "giants.query", "giants.tap", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.query', 'giants.tap'),
+    script:
+        "../../scripts/query_synthetic.py"
 
 
 # CDS bans an address that runs matches in parallel, as two scenarios' jobs might.
@@ -83,18 +76,15 @@ rule query_xmatch:
         provenance="results/{run}/downloads/apass_matches.provenance.json",
     log:
         "results/{run}/logs/query_xmatch.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
+        "../../envs/archive.yaml"
     resources:
-        mem_mb=grows(1000, 20),
-        runtime=grows(60, 2),
         xmatch_jobs=1,
     params:
-        **script("query_xmatch", "giants.match", "giants.xmatch", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.match', 'giants.xmatch'),
+        content=content_of(real_gaia),
+    script:
+        "../../scripts/query_xmatch.py"
 
 
 rule query_irsa:
@@ -105,17 +95,13 @@ rule query_irsa:
         provenance="results/{run}/downloads/irsa_reddening.provenance.json",
     log:
         "results/{run}/logs/query_irsa.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(500, 10),
-        runtime=grows(60, 200),
+        "../../envs/archive.yaml"
     params:
-        **script("query_irsa", "giants.irsa", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.irsa'),
+        content=content_of(real_gaia),
+    script:
+        "../../scripts/query_irsa.py"
 
 
 rule query_vizier:
@@ -124,17 +110,12 @@ rule query_vizier:
         provenance="results/{run}/downloads/li2022.provenance.json",
     log:
         "results/{run}/logs/query_vizier.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(500),
-        runtime=grows(30),
+        "../../envs/archive.yaml"
     params:
-        **script("query_vizier", "giants.vizier", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.vizier'),
+    script:
+        "../../scripts/query_vizier.py"
 
 
 rule query_tgas:
@@ -143,17 +124,12 @@ rule query_tgas:
         provenance=f"{RESULTS}/downloads/tgas_2mass.provenance.json",
     log:
         f"{RESULTS}/logs/query_tgas.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(3000),
-        runtime=grows(720),
+        "../../envs/archive.yaml"
     params:
-        **script("query_tgas", "tgas.tables", "tgas.tap", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('tgas.tables', 'tgas.tap'),
+    script:
+        "../../scripts/query_tgas.py"
 
 
 SFD_STEMS = [f"{RESULTS}/downloads/SFD_dust_4096_{pole}" for pole in ("ngp", "sgp")]
@@ -165,17 +141,12 @@ rule retrieve_sfd:
         provenance=[f"{stem}.provenance.json" for stem in SFD_STEMS],
     log:
         f"{RESULTS}/logs/retrieve_sfd.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(500),
-        runtime=grows(60),
+        "../../envs/archive.yaml"
     params:
-        **script("retrieve_sfd", "giants.dataverse", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('giants.dataverse'),
+    script:
+        "../../scripts/retrieve_sfd.py"
 
 
 rule retrieve_bayestar:
@@ -184,14 +155,9 @@ rule retrieve_bayestar:
         provenance=f"{RESULTS}/downloads/bayestar2015.provenance.json",
     log:
         f"{RESULTS}/logs/retrieve_bayestar.log",
-    localrule: True
     conda:
-        environment("archive")
-    threads: 1
-    resources:
-        mem_mb=grows(500),
-        runtime=grows(480),
+        "../../envs/archive.yaml"
     params:
-        **script("retrieve_bayestar", "tgas.dataverse", download=True),
-    shell:
-        "{params.command}"
+        settings=settings('tgas.dataverse'),
+    script:
+        "../../scripts/retrieve_bayestar.py"

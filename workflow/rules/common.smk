@@ -1,6 +1,5 @@
-# What every rule is made from. docs/architecture.md shows how to add one.
+# What the rules are made from. docs/architecture.md shows how to add one.
 
-import hashlib
 import json
 import math
 import os
@@ -8,30 +7,51 @@ import re
 import shlex
 import sys
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 
 from pydantic_core import to_jsonable_python
-from snakemake.iocontainers import Wildcards
-from snakemake.settings.types import DeploymentMethod
 
+from firstrung.archives.datasets import DATASETS
+from firstrung.config.inputs import check_input, checksum, refuse_repeated_keys
 from firstrung.config.settings import load_runs
+from firstrung.config.sharing import is_shared
 from firstrung.errors import InputError
-from firstrung.sources import PACKAGE, digest
+from firstrung.sources import digest
+
+# A job has its rule's threads. Linear algebra is called from within them, so it gets
+# none of its own.
+shell.prefix(
+    "set -euo pipefail; export NUMBA_NUM_THREADS=$OMP_NUM_THREADS "
+    "OPENBLAS_NUM_THREADS=1 GOTO_NUM_THREADS=1 MKL_NUM_THREADS=1 BLIS_NUM_THREADS=1 "
+    "VECLIB_MAXIMUM_THREADS=1; "
+)
+
+# Snakemake starts a script without quoting Python's path, so a space would break it.
+if shlex.quote(sys.executable) != sys.executable:
+    PYTHON_FOLDER, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = os.pathsep.join([PYTHON_FOLDER, os.environ["PATH"]])
 
 
-def config_at_start():
-    """Jobs on a cluster read the files afresh, and these may have been edited since."""
-    if workflow.is_main_process:
-        os.environ.pop("FIRSTRUNG_CONFIG", None)
-    text = os.environ.setdefault("FIRSTRUNG_CONFIG", json.dumps(config, default=str))
-    return json.loads(text)
+NAMED_FILES = set()
+
+
+def add_input(path):
+    check_input(path, Path("results", str(config.get("name", "default"))))
+    NAMED_FILES.add(path)
 
 
 def checked_runs():
+    """What this Snakemake starts gets its config, as the files may be edited meanwhile."""
+    if "FIRSTRUNG_CONFIG" in os.environ:
+        return load_runs(json.loads(os.environ["FIRSTRUNG_CONFIG"]))
     try:
-        return load_runs(config_at_start())
+        for file in workflow.configfiles:
+            refuse_repeated_keys(file)
+        runs = load_runs(config, check_file=add_input)
     except InputError as error:
         raise WorkflowError(str(error)) from None
+    os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
+    return runs
 
 
 # A run is the baseline or a scenario, named by its folder under results/.
@@ -40,9 +60,10 @@ BASELINE = next(iter(RUNS))
 SETTINGS = RUNS[BASELINE]
 RESULTS = f"results/{BASELINE}"
 STATE = Path(".snakemake", "firstrung")
+GIANTS_ARE_ON = SETTINGS.giants.source != "none"
 
-# Each stage adds the files that it always makes, and its lines of the summary.
-TARGETS = []
+# Each stage adds the files that it ends in, and its lines of the summary.
+TARGETS = {"sample": [], "galaxies": [], "tip": [], "denoise": []}
 COMPARISONS = []
 
 # The report's topics, in order.
@@ -65,126 +86,96 @@ def run_of(wildcards):
     return wildcards.get("run", BASELINE)
 
 
+def plain(value):
+    """Lists, dicts and numbers, which Snakemake can compare with those of the last run."""
+    return json.loads(json.dumps(to_jsonable_python(value), sort_keys=True))
+
+
 def setting(run, key):
-    """The value of a dotted config key, such as "tip.betas", as plain data."""
-    return to_jsonable_python(reduce(getattr, key.split("."), RUNS[run]))
+    """The value of a dotted config key, such as "tip.betas"."""
+    return plain(reduce(getattr, key.split("."), RUNS[run]))
 
 
-def short_hash(text):
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+def settings(*keys):
+    """A param: the values of config keys, by their last part.
 
-
-def environment(name):
-    """The file envs/<name>.yaml, with any braces in its path escaped."""
-    return re.sub("([{}])", r"\1\1", str(ROOT / "envs" / f"{name}.yaml"))
-
-
-def interpreter():
-    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-        return ["python", "-s"]  # Packages under ~/.local would hide the pinned ones.
-    return [sys.executable]
-
-
-def script(name, *keys, download=False, **derived):
-    """The params of a rule that runs `main` of scripts/<name>.py.
-
-    The script sees the config `keys`, by their last part, and each `derived` value
-    (plain data, or a function of the wildcards). The rule reruns when any of these
-    changes; and, unless it is a `download`, when the script or a module that it
-    imports does.
+    Snakemake compares a rule's params as a set of values. Without their names, two
+    numbers could swap places unnoticed.
     """
-    names = [*(key.split(".")[-1] for key in keys), *derived]
-    assert len(set(names)) == len(names), f"{name}: two settings have one name"
+    names = [key.rpartition(".")[2] for key in keys]
+    assert len(set(names)) == len(names), f"two of {keys} have one name"
+    return lambda w: {name: setting(run_of(w), key) for name, key in zip(names, keys)}
 
-    def settings(wildcards):
-        values = [setting(run_of(wildcards), key) for key in keys]
-        values += [one(wildcards) if callable(one) else one for one in derived.values()]
-        return json.dumps(to_jsonable_python(dict(zip(names, values))), sort_keys=True)
 
-    def command(wildcards, input, output):
-        log = getattr(rules, name).log[0].format(**wildcards)
-        job = {
-            "library": str(PACKAGE),
-            "log": log,
-            "status": str(STATE / "jobs" / BASELINE / short_hash(log)),
-            "input": dict(input.items()),
-            "output": dict(output.items()),
-            "wildcards": dict(wildcards.items()),
-            "settings": json.loads(settings(wildcards)),
-        }
-        launcher = str(ROOT / "scripts" / "_job.py")
-        return shlex.join([*interpreter(), launcher, name, json.dumps(job)])
+def library_hash(script):
+    """A param that changes with scripts/<script>.py, and with any module it imports."""
+    return digest(ROOT / "scripts" / f"{script}.py")
 
-    code = "" if download else digest(ROOT / "scripts" / f"{name}.py")
-    return {"settings": settings, "code": code, "command": command}
+
+def resolved(files, wildcards):
+    return files(wildcards) if callable(files) else files
+
+
+@cache
+def checksum_at_start(path):
+    return checksum(path, STATE / "checksums")
+
+
+def content_of(*inputs):
+    """A param that changes with the content of each `given` file among `inputs`."""
+
+    def checksums(wildcards):
+        paths = flatten([resolved(files, wildcards) for files in inputs])
+        return [checksum_at_start(path) for path in paths if path in GIVEN]
+
+    return checksums
+
+
+GIVEN = set()
 
 
 def given(path):
-    """An input for a file that the workflow does not make; none, if there is no `path`.
+    """An input that the workflow does not make; none, if there is no `path`.
 
-    Snakemake takes {braces} and <brackets> in a path for variables, and has no escape
-    for them. Such a file is reached through a link.
+    Its date is ignored: the rule must have `content_of` it as a param.
     """
     if not path:
         return []
-    if not re.search("[{}<>]", str(path)):
-        return str(path)
-    file = Path(path).absolute()
-    if not file.exists():
-        raise WorkflowError(f"{path}: no such file")
-    link = STATE / "links" / short_hash(file) / re.sub("[{}<>]", "_", file.name)
-    link.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError):
-        link.symlink_to(file)
-    return str(link)
+    if Path(path).is_relative_to(RESULTS) and "outdated" not in Path(path).parts:
+        return path  # A rule's output, in the place where a user's file may stand.
+    if re.search("[{}<>]", str(path)):
+        # Snakemake takes these for variables, and has no escape for them.
+        name = re.sub("[{}<>]", lambda m: f"%{ord(m[0]):X}", str(Path(path).resolve()))
+        link = STATE / "links" / name.lstrip(os.sep)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(Path(path).resolve())
+        path = link
+    GIVEN.add(str(Path(path)))
+    return ancient(str(Path(path)))
 
 
-def recipe(source, values):
-    """All that decides what a job of `source` makes, which is its settings and inputs."""
-    wildcards = Wildcards(fromdict=values)
-    inputs = [
-        part(wildcards) if callable(part) else part.replace("{run}", values["run"])
-        for part in source.input
-    ]
-    return source.params.settings(wildcards), inputs
+def of_run(path, unless=None):
+    """An input function for a file of this run, or of the baseline if they share it.
 
-
-def same_as_baseline(source, values):
-    wanted = recipe(source, values)
-    try:
-        return wanted == recipe(source, values | {"run": BASELINE})
-    except KeyError:  # The baseline has no such job, as for a scenario's own galaxy.
-        return False
-
-
-def upstream(source, name=None, unless=None, **fixed):
-    """An input function for an output of the rule `source`.
-
-    A scenario that changes nothing behind that output shares the baseline's. If the
-    config key `unless` names a user's table, that stands in for it.
+    If the config key `unless` names a user's table, that stands in for it.
     """
-    pattern = source.output[name or 0]
 
-    def path(wildcards):
+    def file(wildcards):
         run = run_of(wildcards)
         if unless and setting(run, unless):
             return given(setting(run, unless))
-        values = {**dict(wildcards.items()), **fixed, "run": run}
-        if run != BASELINE and same_as_baseline(source, values):
-            values["run"] = BASELINE
-        return expand(pattern, **values)[0]
+        shared = is_shared(path, RUNS[run], SETTINGS)
+        return f"results/{BASELINE if shared else run}/{path}"
 
-    return path
+    return file
 
 
-def choose(key, **options):
-    """An input function that follows the option which the config `key` names."""
-
-    def path(wildcards):
-        option = options[setting(run_of(wildcards), key)]
-        return option(wildcards) if callable(option) else option
-
-    return path
+def dataset(path):
+    """The checked copy of a published file, by its path in the data folder."""
+    if path not in DATASETS:
+        raise WorkflowError(f"{path} is not a known data set: {', '.join(DATASETS)}")
+    return f"{RESULTS}/downloads/{path}"
 
 
 def reported(path, topic, title, caption=None):

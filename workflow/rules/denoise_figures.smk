@@ -1,9 +1,6 @@
 # The figures of Anderson et al. (2018), and those of every de-noised catalogue.
 
 
-include: "../inputs/denoise_figures.smk"
-
-
 TGAS = f"{RESULTS}/denoise/tgas"
 ANDERSON_FIGURES = {
     "toy_model": "the toy model",
@@ -34,27 +31,20 @@ rule build_examples:
     log:
         f"{RESULTS}/logs/build_examples.log",
     conda:
-        environment("fit")
-    threads: 1
+        "../../envs/fit.yaml"
     resources:
         mem_mb=grows(600, 3),
-        runtime=grows(5, 0.002),
     params:
-        **script(
-            "build_examples",
-            "seed",
-            "denoise.scale_length",
-            "denoise.cluster_width",
-            "denoise.tgas.paper",
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('seed', 'denoise.scale_length', 'denoise.cluster_width', 'denoise.tgas.paper'),
+        code=library_hash("build_examples"),
+    script:
+        "../../scripts/build_examples.py"
 
 
 rule plot_anderson:
     input:
-        posteriors=rules.build_examples.input.posteriors,
-        prior=rules.build_examples.input.prior,
+        posteriors=f"{TGAS}/posteriors.parquet",
+        prior=f"{TGAS}/prior.json",
         toy=rules.build_examples.output.toy,
         subset=rules.build_examples.output.subset,
         curves=rules.build_examples.output.curves,
@@ -64,15 +54,14 @@ rule plot_anderson:
     log:
         f"{RESULTS}/logs/plot_anderson.log",
     conda:
-        environment("plot")
-    threads: 1
+        "../../envs/plot.yaml"
     resources:
         mem_mb=grows(700, 2),
-        runtime=grows(5, 0.002),
     params:
-        **script("plot_anderson", "figures.style"),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        code=library_hash("plot_anderson"),
+    script:
+        "../../scripts/plot_anderson.py"
 
 
 rule plot_catalogue:
@@ -87,15 +76,14 @@ rule plot_catalogue:
     log:
         f"{RESULTS}/logs/plot_catalogue/{{catalogue}}.log",
     conda:
-        environment("plot")
-    threads: 1
+        "../../envs/plot.yaml"
     resources:
         mem_mb=grows(700, 2),
-        runtime=grows(5, 0.002),
     params:
-        **script("plot_catalogue", "figures.style"),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        code=library_hash("plot_catalogue"),
+    script:
+        "../../scripts/plot_catalogue.py"
 
 
 rule plot_dust_rounds:
@@ -111,19 +99,16 @@ rule plot_dust_rounds:
     log:
         f"{RESULTS}/logs/plot_dust_rounds/{{catalogue}}.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(400),
-        runtime=grows(5),
+        "../../envs/plot.yaml"
     params:
-        **script("plot_dust_rounds", "figures.style"),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        code=library_hash("plot_dust_rounds"),
+    script:
+        "../../scripts/plot_dust_rounds.py"
 
 
-TARGETS += for_catalogues(rules.plot_catalogue.output)
-TARGETS += for_catalogues(rules.plot_dust_rounds.output, dust_map)
+TARGETS["denoise"] += for_catalogues(rules.plot_catalogue.output)
+TARGETS["denoise"] += for_catalogues(rules.plot_dust_rounds.output, dust_map)
 if "tgas" in CATALOGUES:
-    TARGETS += rules.plot_anderson.output
+    TARGETS["denoise"] += rules.plot_anderson.output
     COMPARISONS.append(rules.build_examples.output.comparisons)

@@ -3,10 +3,11 @@
 from firstrung.config.galaxies import MOCKS
 
 
-include: "../inputs/galaxies.smk"
+include: "galaxies_inputs.smk"
 
 
 GALAXIES = galaxy_names(BASELINE)
+GALAXY_TABLES = {f"tables_{n}": galaxy_files(BASELINE, name) for n, name in enumerate(GALAXIES)}
 
 
 wildcard_constraints:
@@ -23,15 +24,13 @@ rule simulate_galaxies:
     log:
         f"{RESULTS}/logs/simulate_galaxies.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(400),
-        runtime=grows(5),
+        "../../envs/fit.yaml"
     params:
-        **script("simulate_galaxies", "seed", mocks=list(MOCKS.values())),
-    shell:
-        "{params.command}"
+        settings=settings('seed'),
+        mocks=plain(list(MOCKS.values())),
+        code=library_hash("simulate_galaxies"),
+    script:
+        "../../scripts/simulate_galaxies.py"
 
 
 rule fit_galaxy:
@@ -43,22 +42,16 @@ rule fit_galaxy:
     log:
         "results/{run}/logs/fit_galaxy/{galaxy}.log",
     conda:
-        environment("fit")
-    threads: 1
+        "../../envs/fit.yaml"
     resources:
-        mem_mb=grows(400, 5),
         runtime=grows(bootstrap_minutes, 0.05),
     params:
-        **script(
-            "fit_galaxy",
-            "seed",
-            "galaxies.fixed",
-            "galaxies.priors",
-            "galaxies.bootstrap",
-            field=lambda w: galaxy_options(w.run, w.galaxy, "guess", "window"),
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('seed', 'galaxies.fixed', 'galaxies.priors', 'galaxies.bootstrap'),
+        field=lambda w: galaxy_options(w.run, w.galaxy, 'guess', 'window'),
+        content=content_of(files_of_galaxy),
+        code=library_hash("fit_galaxy"),
+    script:
+        "../../scripts/fit_galaxy.py"
 
 
 rule compare_galaxies:
@@ -71,25 +64,19 @@ rule compare_galaxies:
     log:
         f"{RESULTS}/logs/compare_galaxies.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(300),
-        runtime=grows(5),
+        "../../envs/fit.yaml"
     params:
-        **script(
-            "compare_galaxies",
-            names=GALAXIES,
-            published=[galaxy_field(BASELINE, name).published for name in GALAXIES],
-        ),
-    shell:
-        "{params.command}"
+        names=GALAXIES,
+        published=plain([galaxy_field(BASELINE, name).published for name in GALAXIES]),
+        code=library_hash("compare_galaxies"),
+    script:
+        "../../scripts/compare_galaxies.py"
 
 
 rule plot_galaxies:
     input:
-        **{f"tables_{n}": galaxy_files(BASELINE, g) for n, g in enumerate(GALAXIES)},
-        fits=rules.compare_galaxies.input.fits,
+        **GALAXY_TABLES,
+        fits=[f"{RESULTS}/galaxies/{name}.json" for name in GALAXIES],
     output:
         **{
             f"figure_{n}": figure(f"galaxy_{name}", "Galaxies", name, "galaxy")
@@ -98,22 +85,17 @@ rule plot_galaxies:
     log:
         f"{RESULTS}/logs/plot_galaxies.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(500, 5),
-        runtime=grows(5, 0.05),
+        "../../envs/plot.yaml"
     params:
-        **script(
-            "plot_galaxies",
-            "figures.style",
-            names=GALAXIES,
-            reading=[galaxy_options(BASELINE, name) for name in GALAXIES],
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        names=GALAXIES,
+        reading=[galaxy_options(BASELINE, name) for name in GALAXIES],
+        content=content_of(*GALAXY_TABLES.values()),
+        code=library_hash("plot_galaxies"),
+    script:
+        "../../scripts/plot_galaxies.py"
 
 
 if GALAXIES:
-    TARGETS += [*rules.plot_galaxies.output, rules.compare_galaxies.output.table]
+    TARGETS["galaxies"] += [*rules.plot_galaxies.output, *rules.compare_galaxies.output]
     COMPARISONS.append(rules.compare_galaxies.output.comparisons)

@@ -1,9 +1,9 @@
-# From raw catalogues, simulated or real, to the two papers' samples.
+# From raw catalogues, simulated or real, to the sample of giants.
 
 from firstrung.archives.datasets import LI2023_GIANTS
 
 
-include: "../inputs/sample.smk"
+include: "sample_inputs.smk"
 
 
 rule simulate_sky:
@@ -16,70 +16,59 @@ rule simulate_sky:
     log:
         "results/{run}/logs/simulate_sky.log",
     conda:
-        environment("sky")
-    threads: 1
+        "../../envs/sky.yaml"
     resources:
         mem_mb=grows(per_giant(600, 1 / 75)),
         runtime=grows(per_giant(10, 1e-4)),
     params:
-        **script("simulate_sky", "giants.simulation", "seed"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.simulation', 'seed'),
+        code=library_hash("simulate_sky"),
+    script:
+        "../../scripts/simulate_sky.py"
 
 
 raw_gaia = raw("gaia", real_gaia)
+raw_apass = raw("apass", users_file("giants.files.apass"))
 
 
 rule crossmatch_apass:
     input:
         gaia=raw_gaia,
-        apass=raw("apass", users_file("giants.files.apass")),
+        apass=raw_apass,
     output:
         table="results/{run}/sample/apass_matches.parquet",
     log:
         "results/{run}/logs/crossmatch_apass.log",
     conda:
-        environment("fit")
+        "../../envs/fit.yaml"
     threads: 2
-    resources:
-        mem_mb=grows(400, 10),
-        runtime=grows(5, 0.02),
     params:
-        **script("crossmatch_apass", "giants.match"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.match'),
+        content=content_of(raw_gaia, raw_apass),
+        code=library_hash("crossmatch_apass"),
+    script:
+        "../../scripts/crossmatch_apass.py"
 
 
-local_matches = upstream(rules.crossmatch_apass, "table", unless="giants.files.matches")
-cds_matches = upstream(rules.query_xmatch, "table", unless="giants.files.matches")
-
-
-real_synthetic = upstream(
-    rules.query_synthetic, "table", unless="giants.files.synthetic"
-)
+real_synthetic = of_run("downloads/synthetic.parquet", unless="giants.files.synthetic")
+magnitudes = choose("giants.photometry", apass=apass_matches, synthetic=raw("synthetic", real_synthetic))
 
 
 rule convert_photometry:
     input:
-        magnitudes=choose(
-            "giants.photometry",
-            apass=apass_matches,
-            synthetic=raw("synthetic", real_synthetic),
-        ),
+        magnitudes=magnitudes,
     output:
         table="results/{run}/sample/photometry.parquet",
     log:
         "results/{run}/logs/convert_photometry.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(400, 15),
-        runtime=grows(5, 0.02),
+        "../../envs/fit.yaml"
     params:
-        **script("convert_photometry", "giants.photometry", "giants.error_floor"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.photometry', 'giants.error_floor'),
+        content=content_of(magnitudes),
+        code=library_hash("convert_photometry"),
+    script:
+        "../../scripts/convert_photometry.py"
 
 
 rule correct_parallaxes:
@@ -90,15 +79,13 @@ rule correct_parallaxes:
     log:
         "results/{run}/logs/correct_parallaxes.log",
     conda:
-        environment("sky")
-    threads: 1
-    resources:
-        mem_mb=grows(400, 10),
-        runtime=grows(5, 0.02),
+        "../../envs/sky.yaml"
     params:
-        **script("correct_parallaxes", "giants.residual_offset"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.residual_offset'),
+        content=content_of(raw_gaia),
+        code=library_hash("correct_parallaxes"),
+    script:
+        "../../scripts/correct_parallaxes.py"
 
 
 rule look_up_reddening:
@@ -110,29 +97,27 @@ rule look_up_reddening:
     log:
         "results/{run}/logs/look_up_reddening.log",
     conda:
-        environment("fit")
+        "../../envs/fit.yaml"
     threads: 2
-    resources:
-        mem_mb=grows(400, 4),
-        runtime=grows(5, 0.02),
     params:
-        **script("look_up_reddening"),
-    shell:
-        "{params.command}"
+        content=content_of(raw_gaia, sfd_maps),
+        code=library_hash("look_up_reddening"),
+    script:
+        "../../scripts/look_up_reddening.py"
 
 
-giant_parallaxes = upstream(rules.correct_parallaxes, unless="giants.files.parallaxes")
-giant_photometry = upstream(rules.convert_photometry, unless="giants.files.photometry")
-giant_reddening = choose(
+parallaxes = for_raw_stars(of_run("sample/parallaxes.parquet", unless="giants.files.parallaxes"))
+photometry = for_raw_stars(of_run("sample/photometry.parquet", unless="giants.files.photometry"))
+reddening = for_raw_stars(choose(
     "giants.extinction",
-    sfd=upstream(rules.look_up_reddening, unless="giants.files.reddening"),
-    irsa=upstream(rules.query_irsa, "table", unless="giants.files.reddening"),
-)
+    sfd=of_run("sample/reddening.parquet", unless="giants.files.reddening"),
+    irsa=of_run("downloads/irsa_reddening.parquet", unless="giants.files.reddening"),
+))
 selected_table = choose(
     "giants.source",
     simulated=[],
     archives=[],
-    li2022=upstream(rules.query_vizier, "table"),
+    li2022=of_run("downloads/li2022.parquet"),
     li2023=dataset(LI2023_GIANTS),
     table=users_file("giants.table"),
 )
@@ -141,9 +126,9 @@ selected_table = choose(
 rule select_giants:
     input:
         table=selected_table,
-        parallaxes=for_raw_stars(giant_parallaxes),
-        photometry=for_raw_stars(giant_photometry),
-        reddening=for_raw_stars(giant_reddening),
+        parallaxes=parallaxes,
+        photometry=photometry,
+        reddening=reddening,
     output:
         giants="results/{run}/sample/giants.parquet",
         stages="results/{run}/sample/stages.parquet",
@@ -152,70 +137,39 @@ rule select_giants:
     log:
         "results/{run}/logs/select_giants.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(400, 8),
-        runtime=grows(5, 0.02),
+        "../../envs/fit.yaml"
     params:
-        **script(
-            "select_giants",
-            "giants.source",
-            "giants.columns",
-            "giants.selection",
-            "giants.query",
-            "giants.cuts",
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('giants.source', 'giants.columns', 'giants.selection', 'giants.query', 'giants.cuts'),
+        content=content_of(selected_table, parallaxes, photometry, reddening),
+        code=library_hash("select_giants"),
+    script:
+        "../../scripts/select_giants.py"
+
+
+residuals = given(SETTINGS.giants.residuals)
 
 
 rule plot_sample:
     input:
-        stages=upstream(rules.select_giants, "stages"),
-        residuals=given(SETTINGS.giants.residuals),
+        stages=f"{RESULTS}/sample/stages.parquet",
+        residuals=residuals,
     output:
         residuals=figure("li_1_residuals", "Sample", "Figure 1: parallax residuals"),
         stages=figure("li_2_cuts", "Sample", "Figure 2: the cuts"),
     log:
         f"{RESULTS}/logs/plot_sample.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(500, 10),
-        runtime=grows(5, 0.05),
+        "../../envs/plot.yaml"
     params:
-        **script("plot_sample", "figures.style"),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        content=content_of(residuals),
+        code=library_hash("plot_sample"),
+    script:
+        "../../scripts/plot_sample.py"
 
 
-rule select_tgas:
-    input:
-        rows=choose(
-            "tgas.source",
-            simulated=f"{RESULTS}/tgas/simulated.parquet",
-            archives=upstream(rules.query_tgas, "table"),
-        ),
-    output:
-        stars=f"{RESULTS}/tgas/stars.parquet",
-        cut_flow=f"{RESULTS}/tgas/cut_flow.csv",
-    log:
-        f"{RESULTS}/logs/select_tgas.log",
-    conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(400, 6),
-        runtime=grows(5, 0.02),
-    params:
-        **script("select_tgas"),
-    shell:
-        "{params.command}"
-
-
-TARGETS += expand(rules.select_giants.output.giants, run=BASELINE)
-COMPARISONS += expand(rules.select_giants.output.comparison, run=BASELINE)
+if GIANTS_ARE_ON:
+    TARGETS["sample"] += [f"{RESULTS}/sample/giants.parquet"]
+    COMPARISONS.append(f"{RESULTS}/sample/comparison.csv")
 if SETTINGS.giants.source in ("simulated", "archives"):
-    TARGETS += rules.plot_sample.output
+    TARGETS["sample"] += rules.plot_sample.output

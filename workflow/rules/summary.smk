@@ -1,7 +1,7 @@
 # What ties the stages together: the scenarios' comparison, and the summary.
 
 
-include: "../inputs/summary.smk"
+include: "report_helpers.smk"
 
 
 report: "../report/workflow.rst"
@@ -10,26 +10,35 @@ report: "../report/workflow.rst"
 rule compare_scenarios:
     """The adopted tip of each scenario, beside the baseline's."""
     input:
-        adopted=[upstream(rules.adopt_tip)({"run": run}) for run in RUNS],
+        adopted=[of_run("tip/adopted.json")({"run": run}) for run in RUNS],
     output:
         table=table("scenario_tips", "Scenarios", "Table: the tip in each scenario"),
         figure=figure("scenarios", "Scenarios", "The tip in each scenario"),
     log:
         f"{RESULTS}/logs/compare_scenarios.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(400, 1),
-        runtime=grows(5, 0.5),
+        "../../envs/plot.yaml"
     params:
-        **script(
-            "compare_scenarios",
-            "figures.style",
-            names=["baseline", *(Path(run).name for run in list(RUNS)[1:])],
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        names=['baseline', *(Path(run).name for run in list(RUNS)[1:])],
+        code=library_hash("compare_scenarios"),
+    script:
+        "../../scripts/compare_scenarios.py"
+
+
+rule record_config:
+    """A changed config always has this job to do, and so ends in `tidy`."""
+    output:
+        record=RECORD,
+    log:
+        f"{RESULTS}/logs/record_config.log",
+    localrule: True
+    conda:
+        "../../envs/fit.yaml"
+    params:
+        record=config_record,
+    script:
+        "../../scripts/record_config.py"
 
 
 rule write_summary:
@@ -42,16 +51,12 @@ rule write_summary:
     log:
         f"{RESULTS}/logs/write_summary.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(300, 1),
-        runtime=grows(5, 0.5),
+        "../../envs/fit.yaml"
     params:
-        **script("write_summary", "name"),
-    shell:
-        "{params.command}"
+        settings=settings('name'),
+        code=library_hash("write_summary"),
+    script:
+        "../../scripts/write_summary.py"
 
 
-TARGETS += rules.compare_scenarios.output if len(RUNS) > 1 else []
-TARGETS += rules.write_summary.output
+TARGETS["tip"] += rules.compare_scenarios.output if len(RUNS) > 1 else []

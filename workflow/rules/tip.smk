@@ -1,30 +1,25 @@
 # The paper's recipe: one fit for each β and one with β free, then the adopted tip.
 
 
-include: "../inputs/tip.smk"
+include: "tip_inputs.smk"
 
 
 rule fit_field:
     """Fit the giants with one β, a galaxy's shape, or β free."""
     input:
-        giants=upstream(rules.select_giants, "giants"),
+        giants=of_run("sample/giants.parquet"),
         galaxy=galaxy_of_model,
     output:
         fit="results/{run}/tip/fits/{model}.json",
     log:
         "results/{run}/logs/fit_field/{model}.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(5, 0.5),
+        "../../envs/fit.yaml"
     params:
-        **script(
-            "fit_field", "tip.alpha", "tip.gamma", "tip.density", "tip.parallax_offset"
-        ),
-    shell:
-        "{params.command}"
+        settings=settings('tip.alpha', 'tip.gamma', 'tip.density', 'tip.parallax_offset'),
+        code=library_hash("fit_field"),
+    script:
+        "../../scripts/fit_field.py"
 
 
 rule adopt_tip:
@@ -36,12 +31,8 @@ rule adopt_tip:
     log:
         "results/{run}/logs/adopt_tip.log",
     conda:
-        environment("fit")
-    threads: 1
-    resources:
-        mem_mb=grows(300, 1),
-        runtime=grows(5, 0.5),
+        "../../envs/fit.yaml"
     params:
-        **script("adopt_tip"),
-    shell:
-        "{params.command}"
+        code=library_hash("adopt_tip"),
+    script:
+        "../../scripts/adopt_tip.py"

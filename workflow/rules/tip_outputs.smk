@@ -1,10 +1,11 @@
 # Figures, tables and the page of both recipes for the tip.
 
 TIP_MODELS = dict.fromkeys([*galaxy_models(BASELINE), *adopted_models(BASELINE)])
+TIP_TEMPLATE = given(ROOT / "workflow" / "report" / "tip.html.j2")
 TIP_RESULTS = {
-    "giants": upstream(rules.select_giants, "giants"),
+    "giants": f"{RESULTS}/sample/giants.parquet",
     "fits": expand(rules.fit_field.output.fit, run=BASELINE, model=TIP_MODELS),
-    "adopted": expand(rules.adopt_tip.output.adopted, run=BASELINE)[0],
+    "adopted": f"{RESULTS}/tip/adopted.json",
 }
 if CALIBRATION.enabled:
     TIP_RESULTS["calibration"] = rules.build_budget.output.calibration
@@ -23,15 +24,13 @@ rule plot_tip:
     log:
         f"{RESULTS}/logs/plot_tip.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(5, 0.5),
+        "../../envs/plot.yaml"
     params:
-        **script("plot_tip", "figures.style", models=adopted_models(BASELINE)),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        models=adopted_models(BASELINE),
+        code=library_hash("plot_tip"),
+    script:
+        "../../scripts/plot_tip.py"
 
 
 rule tabulate_tip:
@@ -50,15 +49,12 @@ rule tabulate_tip:
     log:
         f"{RESULTS}/logs/tabulate_tip.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(5, 0.5),
+        "../../envs/plot.yaml"
     params:
-        **script("tabulate_tip", "giants.source"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.source'),
+        code=library_hash("tabulate_tip"),
+    script:
+        "../../scripts/tabulate_tip.py"
 
 
 rule plot_calibration:
@@ -66,10 +62,10 @@ rule plot_calibration:
     input:
         **rules.build_budget.output,
         **rules.profile_tip.output,
-        free=upstream(rules.fit_field, model="free"),
+        free=f"{RESULTS}/tip/fits/free.json",
         bins=rules.check_goodness.output.bins,
         samples=rules.sample_posterior.output.samples,
-        mocks=rules.build_budget.input.mocks,
+        mocks=MOCK_SHARDS,
     output:
         budget=figure("tip_budget", "TRGB error bar", "Error budget"),
         profiles=figure("tip_profiles", "TRGB error bar", "Profile likelihoods"),
@@ -79,22 +75,19 @@ rule plot_calibration:
     log:
         f"{RESULTS}/logs/plot_calibration.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(5, 0.5),
+        "../../envs/plot.yaml"
     params:
-        **script("plot_calibration", "figures.style"),
-    shell:
-        "{params.command}"
+        settings=settings('figures.style'),
+        code=library_hash("plot_calibration"),
+    script:
+        "../../scripts/plot_calibration.py"
 
 
 rule write_tip_page:
     """One page: the tip with its whole budget, beside the published values."""
     input:
         **TIP_RESULTS,
-        template=given(ROOT / "workflow" / "report" / "tip.html.j2"),
+        template=TIP_TEMPLATE,
         laws=rules.compare_densities.output.laws,
         bins=rules.check_goodness.output.bins,
         samples=rules.sample_posterior.output.samples,
@@ -113,17 +106,16 @@ rule write_tip_page:
     log:
         f"{RESULTS}/logs/write_tip_page.log",
     conda:
-        environment("plot")
-    threads: 1
-    resources:
-        mem_mb=grows(600, 20),
-        runtime=grows(5, 0.5),
+        "../../envs/plot.yaml"
     params:
-        **script("write_tip_page", "giants.source"),
-    shell:
-        "{params.command}"
+        settings=settings('giants.source'),
+        content=content_of(TIP_TEMPLATE),
+        code=library_hash("write_tip_page"),
+    script:
+        "../../scripts/write_tip_page.py"
 
 
-TARGETS += [*rules.plot_tip.output, *rules.tabulate_tip.output]
-TARGETS += rules.write_tip_page.output if CALIBRATION.enabled else []
-COMPARISONS.insert(0, rules.tabulate_tip.output.comparisons)
+if GIANTS_ARE_ON:
+    TARGETS["tip"] += [*rules.plot_tip.output, *rules.tabulate_tip.output]
+    TARGETS["tip"] += rules.write_tip_page.output if CALIBRATION.enabled else []
+    COMPARISONS.insert(0, rules.tabulate_tip.output.comparisons)

@@ -1,4 +1,4 @@
-# The functions behind rules/tip.smk.
+# The input functions of tip.smk.
 
 
 def galaxy_models(run):
@@ -14,10 +14,9 @@ def adopted_models(run):
 
 def galaxy_of_model(wildcards):
     kind, _, name = wildcards.model.partition("_")
-    fit = upstream(rules.fit_galaxy, "fit", galaxy=name)
-    return fit(wildcards) if kind == "galaxy" else []
+    return of_run(f"galaxies/{name}.json")(wildcards) if kind == "galaxy" else []
 
 
 def adopted_fits(wildcards):
     models = adopted_models(run_of(wildcards))
-    return [upstream(rules.fit_field, model=model)(wildcards) for model in models]
+    return [of_run(f"tip/fits/{model}.json")(wildcards) for model in models]

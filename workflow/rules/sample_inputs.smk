@@ -1,4 +1,9 @@
-# The functions behind rules/sample.smk.
+# The input functions of sample.smk.
+
+
+def choose(key, **options):
+    """An input function that follows the option which the config `key` names."""
+    return lambda w: resolved(options[setting(run_of(w), key)], w)
 
 
 def per_giant(base, each):
@@ -8,7 +13,7 @@ def per_giant(base, each):
 
 def raw(name, real):
     """An input function for a simulated catalogue, or else for its `real` model."""
-    simulated = upstream(rules.simulate_sky, name)
+    simulated = of_run(f"sky/{name}.parquet")
     return choose("giants.source", simulated=simulated, archives=real)
 
 
@@ -19,16 +24,16 @@ def users_file(key):
 def apass_matches(wildcards):
     giants = RUNS[wildcards.run].giants
     on_disk = giants.source == "simulated" or giants.files.apass
-    return (local_matches if on_disk else cds_matches)(wildcards)
+    path = f"{'sample' if on_disk else 'downloads'}/apass_matches.parquet"
+    return of_run(path, unless="giants.files.matches")(wildcards)
 
 
 def sfd_maps(wildcards):
     giants = RUNS[wildcards.run].giants
     if giants.source == "simulated":
-        return [
-            upstream(rules.simulate_sky, pole)(wildcards) for pole in ("north", "south")
-        ]
-    return [*map(given, giants.files.sfd or rules.retrieve_sfd.output.maps)]
+        maps = (f"sky/SFD_dust_4096_{pole}.fits" for pole in ("ngp", "sgp"))
+        return [of_run(path)(wildcards) for path in maps]
+    return [*map(given, giants.files.sfd or ())] or rules.retrieve_sfd.output.maps
 
 
 def for_raw_stars(path):

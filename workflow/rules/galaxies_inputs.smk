@@ -1,4 +1,4 @@
-# The functions behind rules/galaxies.smk.
+# The input functions of galaxies.smk.
 
 
 def galaxy_names(run):
@@ -22,7 +22,7 @@ def galaxy_files(run, name):
 def galaxy_options(run, name, *keys):
     """How a field is read, and any further `keys`."""
     reading = {"columns", "colour_range", "extinction", "reddening"}
-    return galaxy_field(run, name).model_dump(include=reading.union(keys))
+    return plain(galaxy_field(run, name).model_dump(include=reading.union(keys)))
 
 
 def files_of_galaxy(wildcards):

@@ -1,4 +1,4 @@
-# The functions behind rules/denoise.smk.
+# The input functions of denoise.smk.
 
 
 def catalogue_options():
@@ -18,7 +18,7 @@ def catalogues_where(condition):
 
 
 def option(key):
-    return lambda wildcards: getattr(CATALOGUES[wildcards.catalogue], key)
+    return lambda wildcards: plain(getattr(CATALOGUES[wildcards.catalogue], key))
 
 
 def options_named(wildcards, *keys):
@@ -62,6 +62,18 @@ def later_parallaxes(name):
     return CATALOGUES[name].later_parallaxes or (SIMULATED_SKY if simulated else None)
 
 
+def catalogue_table(wildcards):
+    return given(users_table(wildcards.catalogue))
+
+
+def catalogue_map(wildcards):
+    return given(dust_map(wildcards.catalogue))
+
+
+def later_table(wildcards):
+    return given(later_parallaxes(wildcards.catalogue))
+
+
 def later_columns(wildcards):
     if later_parallaxes(wildcards.catalogue) == SIMULATED_SKY:
         return {"parallax": "true_parallax"}
@@ -84,7 +96,7 @@ def shard_files(wildcards):
     """The number of shards is fixed beforehand, so that a dry run shows every job."""
     name = wildcards.catalogue
     if table := users_table(name):
-        stars = os.path.getsize(table) / 100 if os.path.isfile(table) else 1
+        stars = os.path.getsize(table) / 100
     elif name == "hipparcos":
         stars = 118_000
     elif SETTINGS.tgas.source == "simulated":
@@ -99,3 +111,19 @@ def shard_files(wildcards):
 
 def for_catalogues(files, condition=bool):
     return expand(files, catalogue=list(filter(condition, CATALOGUES)))
+
+
+def anderson_figures():
+    """The outputs of each figure, by name. Without a dust map there is no Figure 3."""
+    return {
+        name: figure(
+            f"anderson_{number:02}_{name}", "Parallaxes", f"Figure {number:02}: {title}"
+        )
+        for number, (name, title) in enumerate(ANDERSON_FIGURES.items(), start=1)
+        if name != "dust" or dust_map("tgas")
+    }
+
+
+def scores_file(wildcards):
+    scored = later_parallaxes(wildcards.catalogue)
+    return f"{DENOISE}/scores.csv".format(**wildcards) if scored else []
