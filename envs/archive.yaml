@@ -1,5 +1,7 @@
 # Rules that download.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
+variables:
+  PYTHONNOUSERSITE: 1 # Packages under ~/.local would hide the pinned ones.
 dependencies:
   - python=3.11.17
   - astropy-base=8.0.1
@@ -9,6 +11,7 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9.0
   - pyarrow=25.0.0
+  - pydantic=2.14.1
   - pyvo=1.9.1
   - requests=2.34.2
   - tenacity=9.2.1

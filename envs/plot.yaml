@@ -1,5 +1,7 @@
 # Rules that make figures, tables and pages.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
+variables:
+  PYTHONNOUSERSITE: 1 # Packages under ~/.local would hide the pinned ones.
 dependencies:
   - python=3.11.17
   - astropy-base=8.0.1
@@ -10,6 +12,7 @@ dependencies:
   - pandas=3.0.6
   - platformdirs=4.13.0
   - pyarrow=25.0.0
+  - pydantic=2.14.1
   - scipy=1.17.1
   - tqdm=4.70.1
   - pip=26.2.1

@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
 )
 
 from firstrung.errors import InputError
@@ -93,11 +94,19 @@ def _brighter_first(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def _checked_file(path: str, info: ValidationInfo) -> str:
+    if check := (info.context or {}).get("check_file"):
+        check(path)
+    return path
+
+
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 MagRange = Annotated[
     tuple[float, float], AfterValidator(_brighter_first), in_unit("mag")
 ]
 Mag = Annotated[float, in_unit("mag")]
 Mas = Annotated[float, in_unit("mas")]
+# A file of the user's. The workflow checks each at load, and follows its content.
+File = Annotated[str, AfterValidator(_checked_file)]
 # Names become parts of file names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]

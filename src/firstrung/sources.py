@@ -8,9 +8,11 @@ import re
 from functools import cache
 from pathlib import Path
 
+from firstrung import _HOMES
+
 PACKAGE = Path(__file__).resolve().parent
 _IMPORT = re.compile(
-    r"^[ \t]*(?:from firstrung([\w.]*) import (\([^)]*\)|.*)|import firstrung([\w.]*))",
+    r"^[ \t]*(?:from (firstrung[\w.]*) import (\([^)]*\)|.*)|import (.*firstrung.*))",
     re.MULTILINE,
 )
 
@@ -31,12 +33,15 @@ def digest(source: Path) -> str:
 
 @cache
 def _imports(source: Path) -> list[Path]:
-    names = set()
-    for parent, members, module in _IMPORT.findall(source.read_text(encoding="utf-8")):
-        names.add(parent or module)
+    text, names = source.read_text(encoding="utf-8"), set()
+    for parent, members, modules in _IMPORT.findall(text):
         names.update(f"{parent}.{member}" for member in re.findall(r"\w+", members))
-    stems = (name[1:].replace(".", "/") for name in sorted(names) if name)
-    paths = (
-        PACKAGE / f"{stem}{end}" for stem in stems for end in (".py", "/__init__.py")
-    )
-    return [path for path in paths if path.is_file()]
+        names.update(re.findall(r"\bfirstrung\b[\w.]*", modules))
+        if modules or parent == "firstrung":  # Any public name is then within reach.
+            public = _HOMES.keys() & re.findall(r"\w+", text)
+            names.update(f"firstrung.{_HOMES[name]}" for name in public)
+    # To import a module is to run each package above it. The top one only lists names.
+    dotted = (name.split(".")[1:] for name in names)
+    stems = {"/".join(parts[: n + 1]) for parts in dotted for n in range(len(parts))}
+    paths = (PACKAGE / f"{s}{end}" for s in stems for end in (".py", "/__init__.py"))
+    return sorted(path for path in paths if path.is_file())

@@ -5,7 +5,6 @@
 # library can repeat one.
 
 
-
 # On a cluster they stay on the submitting host.
 localrules:
     retrieve_dataset,
@@ -42,7 +41,7 @@ rule query_gaia:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('giants.query', 'giants.tap'),
+        settings=settings("giants.query", "giants.tap"),
     script:
         "../../scripts/query_gaia.py"
 
@@ -59,7 +58,7 @@ rule query_synthetic:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('giants.query', 'giants.tap'),
+        settings=settings("giants.query", "giants.tap"),
     script:
         "../../scripts/query_synthetic.py"
 
@@ -81,7 +80,7 @@ rule query_xmatch:
     resources:
         xmatch_jobs=1,
     params:
-        settings=settings('giants.match', 'giants.xmatch'),
+        settings=settings("giants.match", "giants.xmatch"),
         content=content_of(real_gaia),
     script:
         "../../scripts/query_xmatch.py"
@@ -98,7 +97,7 @@ rule query_irsa:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('giants.irsa'),
+        settings=settings("giants.irsa"),
         content=content_of(real_gaia),
     script:
         "../../scripts/query_irsa.py"
@@ -113,7 +112,7 @@ rule query_vizier:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('giants.vizier'),
+        settings=settings("giants.vizier"),
     script:
         "../../scripts/query_vizier.py"
 
@@ -127,7 +126,7 @@ rule query_tgas:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('tgas.tables', 'tgas.tap'),
+        settings=settings("tgas.tables", "tgas.tap"),
     script:
         "../../scripts/query_tgas.py"
 
@@ -144,7 +143,7 @@ rule retrieve_sfd:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('giants.dataverse'),
+        settings=settings("giants.dataverse"),
     script:
         "../../scripts/retrieve_sfd.py"
 
@@ -158,6 +157,6 @@ rule retrieve_bayestar:
     conda:
         "../../envs/archive.yaml"
     params:
-        settings=settings('tgas.dataverse'),
+        settings=settings("tgas.dataverse"),
     script:
         "../../scripts/retrieve_bayestar.py"

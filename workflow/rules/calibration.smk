@@ -28,7 +28,11 @@ rule compare_densities:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('tip.calibration.densities', 'tip.calibration.shape_prior', 'tip.parallax_offset'),
+        settings=settings(
+            "tip.calibration.densities",
+            "tip.calibration.shape_prior",
+            "tip.parallax_offset",
+        ),
         code=library_hash("compare_densities"),
     script:
         "../../scripts/compare_densities.py"
@@ -51,7 +55,7 @@ rule recover_mocks:
             10 + SHARD_MINUTES * max(1, (RECOVERY.stars or 0) / 8000), SHARD_MINUTES
         ),
     params:
-        settings=settings('seed', 'tip.calibration.recovery'),
+        settings=settings("seed", "tip.calibration.recovery"),
         code=library_hash("recover_mocks"),
     script:
         "../../scripts/recover_mocks.py"
@@ -72,7 +76,7 @@ rule build_budget:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('tip.calibration.budget'),
+        settings=settings("tip.calibration.budget"),
         code=library_hash("build_budget"),
     script:
         "../../scripts/build_budget.py"
@@ -94,7 +98,7 @@ rule check_goodness:
         mem_mb=grows(600, 20 + CALIBRATION.goodness_mocks / 10),
         runtime=grows(10 + GOODNESS_MINUTES, GOODNESS_MINUTES),
     params:
-        settings=settings('seed', 'tip.calibration.goodness_mocks'),
+        settings=settings("seed", "tip.calibration.goodness_mocks"),
         code=library_hash("check_goodness"),
     script:
         "../../scripts/check_goodness.py"
@@ -134,7 +138,7 @@ rule sample_posterior:
         mem_mb=grows(600 + CHAIN.walkers * CHAIN.max_steps / 2000, 20),
         runtime=grows(10 + CHAIN_MINUTES, CHAIN_MINUTES),
     params:
-        settings=settings('seed', 'tip.calibration.posterior'),
+        settings=settings("seed", "tip.calibration.posterior"),
         code=library_hash("sample_posterior"),
     script:
         "../../scripts/sample_posterior.py"

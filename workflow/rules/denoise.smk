@@ -26,7 +26,7 @@ rule simulate_tgas:
     conda:
         "../../envs/sky.yaml"
     params:
-        settings=settings('seed', 'denoise.simulated_stars'),
+        settings=settings("seed", "denoise.simulated_stars"),
         code=library_hash("simulate_tgas"),
     script:
         "../../scripts/simulate_tgas.py"
@@ -34,7 +34,11 @@ rule simulate_tgas:
 
 rule select_tgas:
     input:
-        rows=SIMULATED_SKY if SETTINGS.tgas.source == "simulated" else rules.query_tgas.output.table,
+        rows=(
+            SIMULATED_SKY
+            if SETTINGS.tgas.source == "simulated"
+            else rules.query_tgas.output.table
+        ),
     output:
         stars=f"{RESULTS}/tgas/stars.parquet",
         cut_flow=f"{RESULTS}/tgas/cut_flow.csv",
@@ -103,7 +107,7 @@ rule fit_prior:
         mem_mb=grows(600, 4),
         runtime=grows(10, 0.02),
     params:
-        settings=settings('seed'),
+        settings=settings("seed"),
         options=fit_options,
         content=content_of(stored_prior),
         code=library_hash("fit_prior"),
@@ -132,9 +136,9 @@ rule iterate_dust:
         mem_mb=grows(800, 1.2, stars=8),
         runtime=grows(20, 0.05),
     params:
-        settings=settings('seed', 'denoise.dust'),
+        settings=settings("seed", "denoise.dust"),
         options=fit_options,
-        extinction=option('extinction'),
+        extinction=option("extinction"),
         content=content_of(catalogue_map, stored_prior),
         code=library_hash("iterate_dust"),
     script:
@@ -158,7 +162,7 @@ rule compute_posteriors:
         mem_mb=grows(900, 0.01),
         runtime=grows(10, 0.005),
     params:
-        paper=option('paper'),
+        paper=option("paper"),
         code=library_hash("compute_posteriors"),
     script:
         "../../scripts/compute_posteriors.py"
@@ -197,7 +201,7 @@ rule write_pdfs:
         mem_mb=grows(1500, 0.01),
         runtime=grows(10, 0.2),
     params:
-        paper=option('paper'),
+        paper=option("paper"),
         code=library_hash("write_pdfs"),
     script:
         "../../scripts/write_pdfs.py"
@@ -224,7 +228,7 @@ rule score_parallaxes:
     resources:
         mem_mb=grows(600, 2),
     params:
-        settings=settings('denoise.scale_length'),
+        settings=settings("denoise.scale_length"),
         columns=later_columns,
         content=content_of(later_table),
         code=library_hash("score_parallaxes"),
@@ -233,7 +237,9 @@ rule score_parallaxes:
 
 
 TARGETS["denoise"] += for_catalogues(rules.gather_posteriors.output)
-TARGETS["denoise"] += for_catalogues(rules.write_pdfs.output, lambda name: CATALOGUES[name].pdfs)
+TARGETS["denoise"] += for_catalogues(
+    rules.write_pdfs.output, lambda name: CATALOGUES[name].pdfs
+)
 COMPARISONS += for_catalogues(rules.gather_posteriors.output.comparisons)
 COMPARISONS += for_catalogues(
     rules.score_parallaxes.output.comparisons, later_parallaxes

@@ -35,7 +35,12 @@ rule build_examples:
     resources:
         mem_mb=grows(600, 3),
     params:
-        settings=settings('seed', 'denoise.scale_length', 'denoise.cluster_width', 'denoise.tgas.paper'),
+        settings=settings(
+            "seed",
+            "denoise.scale_length",
+            "denoise.cluster_width",
+            "denoise.tgas.paper",
+        ),
         code=library_hash("build_examples"),
     script:
         "../../scripts/build_examples.py"
@@ -58,7 +63,7 @@ rule plot_anderson:
     resources:
         mem_mb=grows(700, 2),
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         code=library_hash("plot_anderson"),
     script:
         "../../scripts/plot_anderson.py"
@@ -80,7 +85,7 @@ rule plot_catalogue:
     resources:
         mem_mb=grows(700, 2),
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         code=library_hash("plot_catalogue"),
     script:
         "../../scripts/plot_catalogue.py"
@@ -101,7 +106,7 @@ rule plot_dust_rounds:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         code=library_hash("plot_dust_rounds"),
     script:
         "../../scripts/plot_dust_rounds.py"

@@ -7,7 +7,9 @@ include: "galaxies_inputs.smk"
 
 
 GALAXIES = galaxy_names(BASELINE)
-GALAXY_TABLES = {f"tables_{n}": galaxy_files(BASELINE, name) for n, name in enumerate(GALAXIES)}
+GALAXY_TABLES = {
+    f"tables_{n}": galaxy_files(BASELINE, name) for n, name in enumerate(GALAXIES)
+}
 
 
 wildcard_constraints:
@@ -26,7 +28,7 @@ rule simulate_galaxies:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('seed'),
+        settings=settings("seed"),
         mocks=plain(list(MOCKS.values())),
         code=library_hash("simulate_galaxies"),
     script:
@@ -46,8 +48,10 @@ rule fit_galaxy:
     resources:
         runtime=grows(bootstrap_minutes, 0.05),
     params:
-        settings=settings('seed', 'galaxies.fixed', 'galaxies.priors', 'galaxies.bootstrap'),
-        field=lambda w: galaxy_options(w.run, w.galaxy, 'guess', 'window'),
+        settings=settings(
+            "seed", "galaxies.fixed", "galaxies.priors", "galaxies.bootstrap"
+        ),
+        field=lambda w: galaxy_options(w.run, w.galaxy, "guess", "window"),
         content=content_of(files_of_galaxy),
         code=library_hash("fit_galaxy"),
     script:
@@ -87,7 +91,7 @@ rule plot_galaxies:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         names=GALAXIES,
         reading=[galaxy_options(BASELINE, name) for name in GALAXIES],
         content=content_of(*GALAXY_TABLES.values()),

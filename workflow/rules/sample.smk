@@ -21,7 +21,7 @@ rule simulate_sky:
         mem_mb=grows(per_giant(600, 1 / 75)),
         runtime=grows(per_giant(10, 1e-4)),
     params:
-        settings=settings('giants.simulation', 'seed'),
+        settings=settings("giants.simulation", "seed"),
         code=library_hash("simulate_sky"),
     script:
         "../../scripts/simulate_sky.py"
@@ -43,7 +43,7 @@ rule crossmatch_apass:
         "../../envs/fit.yaml"
     threads: 2
     params:
-        settings=settings('giants.match'),
+        settings=settings("giants.match"),
         content=content_of(raw_gaia, raw_apass),
         code=library_hash("crossmatch_apass"),
     script:
@@ -51,7 +51,9 @@ rule crossmatch_apass:
 
 
 real_synthetic = of_run("downloads/synthetic.parquet", unless="giants.files.synthetic")
-magnitudes = choose("giants.photometry", apass=apass_matches, synthetic=raw("synthetic", real_synthetic))
+magnitudes = choose(
+    "giants.photometry", apass=apass_matches, synthetic=raw("synthetic", real_synthetic)
+)
 
 
 rule convert_photometry:
@@ -64,7 +66,7 @@ rule convert_photometry:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('giants.photometry', 'giants.error_floor'),
+        settings=settings("giants.photometry", "giants.error_floor"),
         content=content_of(magnitudes),
         code=library_hash("convert_photometry"),
     script:
@@ -81,7 +83,7 @@ rule correct_parallaxes:
     conda:
         "../../envs/sky.yaml"
     params:
-        settings=settings('giants.residual_offset'),
+        settings=settings("giants.residual_offset"),
         content=content_of(raw_gaia),
         code=library_hash("correct_parallaxes"),
     script:
@@ -106,13 +108,21 @@ rule look_up_reddening:
         "../../scripts/look_up_reddening.py"
 
 
-parallaxes = for_raw_stars(of_run("sample/parallaxes.parquet", unless="giants.files.parallaxes"))
-photometry = for_raw_stars(of_run("sample/photometry.parquet", unless="giants.files.photometry"))
-reddening = for_raw_stars(choose(
-    "giants.extinction",
-    sfd=of_run("sample/reddening.parquet", unless="giants.files.reddening"),
-    irsa=of_run("downloads/irsa_reddening.parquet", unless="giants.files.reddening"),
-))
+parallaxes = for_raw_stars(
+    of_run("sample/parallaxes.parquet", unless="giants.files.parallaxes")
+)
+photometry = for_raw_stars(
+    of_run("sample/photometry.parquet", unless="giants.files.photometry")
+)
+reddening = for_raw_stars(
+    choose(
+        "giants.extinction",
+        sfd=of_run("sample/reddening.parquet", unless="giants.files.reddening"),
+        irsa=of_run(
+            "downloads/irsa_reddening.parquet", unless="giants.files.reddening"
+        ),
+    )
+)
 selected_table = choose(
     "giants.source",
     simulated=[],
@@ -139,7 +149,13 @@ rule select_giants:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('giants.source', 'giants.columns', 'giants.selection', 'giants.query', 'giants.cuts'),
+        settings=settings(
+            "giants.source",
+            "giants.columns",
+            "giants.selection",
+            "giants.query",
+            "giants.cuts",
+        ),
         content=content_of(selected_table, parallaxes, photometry, reddening),
         code=library_hash("select_giants"),
     script:
@@ -161,7 +177,7 @@ rule plot_sample:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         content=content_of(residuals),
         code=library_hash("plot_sample"),
     script:

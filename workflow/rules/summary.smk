@@ -19,8 +19,8 @@ rule compare_scenarios:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
-        names=['baseline', *(Path(run).name for run in list(RUNS)[1:])],
+        settings=settings("figures.style"),
+        names=["baseline", *(Path(run).name for run in list(RUNS)[1:])],
         code=library_hash("compare_scenarios"),
     script:
         "../../scripts/compare_scenarios.py"
@@ -53,7 +53,7 @@ rule write_summary:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('name'),
+        settings=settings("name"),
         code=library_hash("write_summary"),
     script:
         "../../scripts/write_summary.py"

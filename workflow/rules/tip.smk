@@ -16,7 +16,9 @@ rule fit_field:
     conda:
         "../../envs/fit.yaml"
     params:
-        settings=settings('tip.alpha', 'tip.gamma', 'tip.density', 'tip.parallax_offset'),
+        settings=settings(
+            "tip.alpha", "tip.gamma", "tip.density", "tip.parallax_offset"
+        ),
         code=library_hash("fit_field"),
     script:
         "../../scripts/fit_field.py"

@@ -26,7 +26,7 @@ rule plot_tip:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         models=adopted_models(BASELINE),
         code=library_hash("plot_tip"),
     script:
@@ -51,7 +51,7 @@ rule tabulate_tip:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('giants.source'),
+        settings=settings("giants.source"),
         code=library_hash("tabulate_tip"),
     script:
         "../../scripts/tabulate_tip.py"
@@ -77,7 +77,7 @@ rule plot_calibration:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('figures.style'),
+        settings=settings("figures.style"),
         code=library_hash("plot_calibration"),
     script:
         "../../scripts/plot_calibration.py"
@@ -108,7 +108,7 @@ rule write_tip_page:
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings('giants.source'),
+        settings=settings("giants.source"),
         content=content_of(TIP_TEMPLATE),
         code=library_hash("write_tip_page"),
     script:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import click
+import platformdirs
 
 from firstrung.errors import InputError
 
@@ -36,6 +37,7 @@ def run(options: tuple[str, ...]) -> None:
 
     \b
         firstrung run --cores 2
+        firstrung run --cores 2 tip    (or sample, galaxies, denoise, figures)
         firstrung run --cores 2 --configfile config/published.yaml
         firstrung run --profile workflow/profiles/slurm
         firstrung run --report report.html
@@ -43,6 +45,9 @@ def run(options: tuple[str, ...]) -> None:
     snakefile = str(workflow_folder() / "Snakefile")
     # With -P, a file of the user's cannot stand in for a module of the same name.
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", snakefile]
+    if not _can_write(platformdirs.user_cache_path("snakemake")):
+        # Snakemake makes its cache before it reads the Snakefile.
+        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").absolute())
     os.execv(sys.executable, [*command, *map(_with_shipped_path, options)])
 
 
@@ -65,6 +70,14 @@ def init(name: str) -> None:
         raise InputError(f"{target} exists already, and was left as it is") from None
     option = "" if name == "config" else f" --configfile {target}"
     click.echo(f"Wrote {target}. Edit it, then: firstrung run --cores 2{option}")
+
+
+def _can_write(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
 
 
 def _with_shipped_path(argument: str) -> str:

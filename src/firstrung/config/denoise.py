@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from firstrung.settings import Name, Section
+from firstrung.settings import File, Name, Section
 
 Components = PositiveInt | Literal["auto"]
 
@@ -30,7 +30,7 @@ class Options(Section):
     """Use apparent magnitude and latitude too; the prior then suits one survey."""
     paper: bool = False
     """As the paper: diagonal noise, no regulariser or damping, 0.01 to 100 mas."""
-    prior: str | None = None
+    prior: File | None = None
     """A stored prior to apply, in place of a fit."""
     same_bands: bool = False
     """Vouch that `prior` is like the catalogue in dust, and in any unnamed bands."""
@@ -38,7 +38,7 @@ class Options(Section):
     """Jobs that share the posteriors; else one for each `denoise.stars_per_shard`."""
     pdfs: bool = False
     """Also write every star's posterior on a common grid: 4 kB a star."""
-    later_parallaxes: str | None = None
+    later_parallaxes: File | None = None
     """Better parallaxes by source_id, to score the result against. Never fitted to."""
     later_columns: dict[str, str] = {}
     """Its column for `source_id`, `parallax` or `parallax_error`, if not recognised."""
@@ -69,9 +69,9 @@ class TableOptions(Options):
 
 
 class Catalogue(TableOptions):
-    table: str
+    table: File
     """The user's stars, with parallax, parallax_error, mag and colour."""
-    dust_map: str | None = None
+    dust_map: File | None = None
     """A Bayestar 2015 file. Without one, the photometry is used as it is."""
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from firstrung.settings import Name, Range, Section
+from firstrung.settings import File, Name, Range, Section
 
 ShapeName = Literal["alpha", "beta", "gamma"]
 
@@ -21,11 +21,11 @@ class Reference(Section):
 class GalaxyField(Section):
     name: Name
     """Names the field's results and its figure."""
-    table: str | None = None
+    table: File | None = None
     """A file of the field's photometry."""
     dataset: str | None = None
     """In place of `table`, a published file, such as `galaxies/M101.csv`."""
-    artificial_stars: str | None = None
+    artificial_stars: File | None = None
     """A table of `mag_in` and `mag_out`, for completeness, bias and scatter."""
     columns: dict[str, str] = {}
     """The column to take for a quantity, as in `mag: F814W`."""
@@ -84,8 +84,8 @@ PUBLISHED = (
 
 
 class Galaxies(Section):
-    source: Literal["simulated", "published"] = "simulated"
-    """Four mocks with known truth, or HST fields of NGC 253, 891, 4258 and 4565."""
+    source: Literal["simulated", "published", "none"] = "simulated"
+    """Four mocks with known truth; HST fields of NGC 253, 891, 4258, 4565; or none."""
     fields: tuple[GalaxyField, ...] | None = None
     """Your own list of fields, in place of those of `source`. `[]` fits none."""
     fixed: dict[ShapeName, float] = {"alpha": 0.3, "gamma": 0.3}
@@ -107,6 +107,8 @@ class Galaxies(Section):
         """The fields to fit, by name."""
         if self.simulated:
             return {name: GalaxyField(name=name) for name in MOCKS}
+        if self.source == "none":
+            return {}
         fields = PUBLISHED if self.fields is None else self.fields
         return {field.name: field for field in fields}
 

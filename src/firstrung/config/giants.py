@@ -16,7 +16,7 @@ from firstrung.config.services import (
     Xmatch,
 )
 from firstrung.sample.selection import Selection
-from firstrung.settings import Range, Section
+from firstrung.settings import File, Range, Section
 
 
 class Simulation(Truth):
@@ -86,28 +86,31 @@ class Cuts(Section):
 
 
 class Files(Section):
-    gaia: str | None = None
+    gaia: File | None = None
     """Gaia rows under the archive's column names, in place of the query."""
-    apass: str | None = None
+    apass: File | None = None
     """An APASS catalogue, which is then matched locally, not at CDS."""
-    matches: str | None = None
+    matches: File | None = None
     """APASS magnitudes by `source_id`, in place of any crossmatch."""
-    synthetic: str | None = None
+    synthetic: File | None = None
     """Gaia's synthetic photometry by `source_id`, in place of its query."""
-    parallaxes: str | None = None
+    parallaxes: File | None = None
     """Stars with corrected parallaxes, in place of rule `correct_parallaxes`."""
-    photometry: str | None = None
+    photometry: File | None = None
     """Observed I and V−I by `source_id`, in place of rule `convert_photometry`."""
-    reddening: str | None = None
+    reddening: File | None = None
     """SFD E(B−V) and its error by `source_id`, in place of the map or IRSA."""
-    sfd: tuple[str, str] | None = None
+    sfd: tuple[File, File] | None = None
     """The northern and southern SFD maps, in place of their download."""
 
 
 class Giants(Section):
-    source: Literal["simulated", "archives", "li2022", "li2023", "table"] = "simulated"
-    """A simulated or real raw sky, a paper's final sample, or the user's `table`."""
-    table: str | None = None
+    source: Literal["simulated", "archives", "li2022", "li2023", "table", "none"] = (
+        "simulated"
+    )
+    """A simulated or real raw sky, a paper's final sample, the user's `table`, or
+    `none`, which turns off the sample, the tip and the scenarios."""
+    table: File | None = None
     """A sample with dereddened I and corrected parallaxes, for `source: table`."""
     columns: dict[str, str] = {}
     """The table's name for any standard column that is not recognised."""
@@ -126,7 +129,7 @@ class Giants(Section):
     """Reddening from the SFD map on disk, or from IRSA, as in the paper."""
     cuts: Cuts = Cuts()
     files: Files = Files()
-    residuals: str | None = None
+    residuals: File | None = None
     """A table of measured parallax residuals to draw in Figure 1."""
     tap: Tap = Tap()
     xmatch: Xmatch = Xmatch()

@@ -53,7 +53,7 @@ def check_input(path: str, results: Path) -> None:
 
 
 def checksum(path: PathLike, cache: Path) -> str:
-    """A file's SHA-256, kept in the folder `cache` for as long as the file is untouched.
+    """A file's SHA-256, kept in the folder `cache` while the file is untouched.
 
     That is judged by its change time too, which no copy or `touch` can set back.
     """

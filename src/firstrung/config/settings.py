@@ -1,6 +1,6 @@
 """The whole configuration, checked at load."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import ValidationError, model_validator
@@ -50,6 +50,8 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _galaxies_suit_the_giants(self) -> Self:
+        if self.giants.source == "none":
+            return self
         calibration = self.tip.calibration
         needs = {
             "tip.betas": self.tip.betas == "galaxies",
@@ -71,11 +73,17 @@ class Settings(Section):
         return self
 
 
-def load_runs(config: Mapping[str, Any]) -> dict[str, Settings]:
-    """The baseline and each scenario, by the folder under `results/` that it fills."""
-    baseline = _validated(config, "config")
+def load_runs(
+    config: Mapping[str, Any], check_file: Callable[[str], None] | None = None
+) -> dict[str, Settings]:
+    """The baseline and each scenario, by the folder under `results/` that it fills.
+
+    `check_file` is called with every setting of the type `File`.
+    """
+    context = {"check_file": check_file}
+    baseline = _validated(config, "config", context)
     runs = {baseline.name: baseline}
-    for scenario in baseline.scenarios:
+    for scenario in () if baseline.giants.source == "none" else baseline.scenarios:
         where = f"config: scenario {scenario.name}"
         run = f"{baseline.name}/scenarios/{scenario.name}"
         if scenario.only_for and baseline.giants.source not in scenario.only_for:
@@ -85,7 +93,9 @@ def load_runs(config: Mapping[str, Any]) -> dict[str, Settings]:
         if "calibration" in scenario.tip:
             raise InputError(f"{where}: tip.calibration is run for the baseline alone")
         overrides = scenario.model_dump(exclude={"name", "only_for"})
-        runs[run] = _validated(_merged(config, overrides), where)
+        runs[run] = _validated(_merged(config, overrides), where, context)
+        if runs[run].giants.source == "none":
+            raise InputError(f"{where}: has no giants, and so no tip")
     return runs
 
 
@@ -97,8 +107,8 @@ def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
     return merged
 
 
-def _validated(config: Mapping[str, Any], where: str) -> Settings:
+def _validated(config: Mapping[str, Any], where: str, context: object) -> Settings:
     try:
-        return Settings.model_validate(config)
+        return Settings.model_validate(config, context=context)
     except ValidationError as error:
         raise InputError(f"{where}: {describe_faults(error)}") from None

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from firstrung.config.services import Dataverse, TableName, Tap
-from firstrung.settings import Section
+from firstrung.settings import File, Section
 
 
 class TgasTables(Section):
@@ -20,9 +20,9 @@ class TgasTables(Section):
 class Tgas(Section):
     source: Literal["simulated", "archives", "table", "none"] = "simulated"
     """A simulated sky, the Gaia archive, the user's `table`, or no such stars."""
-    table: str | None = None
+    table: File | None = None
     """Stars with positions, parallaxes, J and J−Ks, for `source: table`."""
-    dust_map: str | None = None
+    dust_map: File | None = None
     """A Bayestar 2015 file, in place of its download."""
     tables: TgasTables = TgasTables()
     tap: Tap = Tap()

@@ -1,5 +1,5 @@
 # snakemake --profile workflow/profiles/slurm; see docs/clusters.md.
-# Memory, run time and threads come from the rules, and downloads stay on this host.
+# Downloads stay on this host.
 executor: slurm
 jobs: 50
 cores: 8 # The most that one job asks of a node.
@@ -11,6 +11,9 @@ slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 
 default-resources:
+  # For ordinary rules. Heavy ones, and those that read huge tables, state their own.
+  mem_mb: attempt * (800 + 20 * input.size_mb)
+  runtime: attempt * int(15 + 10 * input.size_mb ** 0.5)
   # slurm_account: your-account
   # slurm_partition: your-partition
   in_turn: 1
