@@ -3,10 +3,9 @@
 from _log import start_log
 
 from firstrung.sample.sfd import reddening_table
-from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_table
 
 if __name__ == "__main__":
     start_log(snakemake)
-    stars = read_stars(snakemake.input.gaia, ["source_id", "ra", "dec"])
-    write_table(reddening_table(stars, snakemake.input.maps), snakemake.output.table)
+    reddening = reddening_table(snakemake.input.gaia, snakemake.input.maps)
+    write_table(reddening, snakemake.output.table)

@@ -2,11 +2,13 @@
 
 from _log import start_log
 
-from firstrung.archives.adql import tgas_with_2mass
-from firstrung.archives.tap import download_query
+from firstrung.archives.adql import TgasTables
+from firstrung.archives.settings import Tap
+from firstrung.archives.tap import TapClient
 
 if __name__ == "__main__":
     start_log(snakemake)
     settings = snakemake.params.settings
-    select = tgas_with_2mass(**settings["tables"])
-    download_query(select, settings["tap"], snakemake.output)
+    select = TgasTables(**settings["tables"]).joined()
+    download = TapClient(Tap(**settings["tap"])).download(select)
+    download.store(snakemake.output.table, snakemake.output.provenance)

@@ -2,18 +2,10 @@
 
 from _log import start_log
 
-from firstrung.archives.pieces import Pieces
-from firstrung.archives.storing import store_download
-from firstrung.archives.vizier import Vizier
+from firstrung.archives.settings import Vizier
+from firstrung.archives.vizier import VizierClient
 
 if __name__ == "__main__":
     start_log(snakemake)
-    service, pieces = Vizier("VizieR", **snakemake.params.settings["vizier"]), Pieces()
-    table = service.download(pieces)
-    store_download(
-        table,
-        snakemake.output,
-        endpoint=service.url,
-        query=service.query,
-        dates=pieces.dates,
-    )
+    download = VizierClient(Vizier(**snakemake.params.settings["vizier"])).download()
+    download.store(snakemake.output.table, snakemake.output.provenance)

@@ -2,12 +2,10 @@
 
 from _log import start_log
 
-from firstrung.archives.downloads import data_folder
-from firstrung.archives.dust_maps import BAYESTAR, Dataverse
+from firstrung.archives.dust_maps import BAYESTAR, DataverseClient
+from firstrung.archives.settings import Dataverse
 
 if __name__ == "__main__":
     start_log(snakemake)
-    service = Dataverse("Dataverse", **snakemake.params.settings["dataverse"])
-    service.link(
-        BAYESTAR, data_folder(), snakemake.output.map, snakemake.output.provenance
-    )
+    client = DataverseClient(Dataverse(**snakemake.params.settings["dataverse"]))
+    client.link(BAYESTAR, snakemake.output.map, snakemake.output.provenance)

@@ -2,12 +2,12 @@
 
 from _log import start_log
 
-from firstrung.archives.downloads import data_folder
-from firstrung.archives.dust_maps import SFD, Dataverse
+from firstrung.archives.dust_maps import SFD, DataverseClient
+from firstrung.archives.settings import Dataverse
 
 if __name__ == "__main__":
     start_log(snakemake)
-    service = Dataverse("Dataverse", **snakemake.params.settings["dataverse"])
+    client = DataverseClient(Dataverse(**snakemake.params.settings["dataverse"]))
     outputs = zip(SFD, snakemake.output.maps, snakemake.output.provenance, strict=True)
     for hemisphere, link, provenance in outputs:
-        service.link(hemisphere, data_folder(), link, provenance)
+        client.link(hemisphere, link, provenance)

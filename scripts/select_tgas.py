@@ -3,20 +3,11 @@
 from _log import start_log
 
 from firstrung.files import write_text
-from firstrung.sample.tgas import ASTROMETRY, PHOTOMETRY, select_tgas
-from firstrung.tables.read import read_stars
+from firstrung.sample.tgas import select_tgas
 from firstrung.tables.write import write_table
 
 if __name__ == "__main__":
     start_log(snakemake)
-    stars, flow = select_tgas(
-        read_stars(snakemake.input.rows, [*ASTROMETRY, *PHOTOMETRY])
-    )
-    stars.attrs = {
-        "simulated": False,
-        **stars.attrs,
-        "bands": {"mag": "J", "colour": "J-Ks"},
-        "shared_band": {"colour": 1},
-    }
+    stars, flow = select_tgas(snakemake.input.rows)
     write_table(stars, snakemake.output.stars)
     write_text(flow.table().to_csv(index=False), snakemake.output.cut_flow)

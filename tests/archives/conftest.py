@@ -1,7 +1,6 @@
 import pytest
 from loopback import Archives, tgas_tables
 
-from firstrung.archives.pieces import Pieces
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.tgas import draw_tgas
 
@@ -28,15 +27,19 @@ def server(sky, tgas_rows):
 
 
 @pytest.fixture
-def pieces(tmp_path):
-    return Pieces(tmp_path / "cache")
+def cache(tmp_path, monkeypatch):
+    """The folder in which the clients keep their pieces."""
+    monkeypatch.setenv("FIRSTRUNG_DATA", str(tmp_path / "data"))
+    return tmp_path / "data/queries"
 
 
 @pytest.fixture
-def impatient():
+def impatient(server, cache):
     """The settings of a client that gives up soon if the server is to keep silent."""
-    return lambda how=None: {
-        "attempts": 2,
-        "pause": 0,
-        "timeout": 0.5 if how == "time-out" else 30,
-    }
+
+    def settings(path=""):
+        silent = server.fault and server.fault.how == "time-out"
+        patience = {"attempts": 2, "pause": 0, "timeout": 0.5 if silent else 30}
+        return {"url": server.url + path, **patience}
+
+    return settings

@@ -5,9 +5,10 @@ from loopback import FAULTS, Fault
 
 from firstrung.archives.datasets import DATASETS
 from firstrung.archives.downloads import fetch
-from firstrung.archives.dust_maps import BAYESTAR, SFD, Dataverse
+from firstrung.archives.dust_maps import BAYESTAR, SFD, DataverseClient
 from firstrung.archives.errors import ServiceError
 from firstrung.archives.provenance import checksum
+from firstrung.archives.settings import Dataverse
 from firstrung.errors import InputError
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.sfd import write_sfd
@@ -48,7 +49,7 @@ def test_a_wrong_file_in_place_is_neither_used_nor_lost(host, tmp_path):
 def test_a_bad_file_says_what_to_do(host, impatient, tmp_path, how):
     host.fault, path = Fault(how, "file"), tmp_path / "stars.csv"
     with pytest.raises(ServiceError, match=f"{host.url}.*by hand.*{path}"):
-        fetch(f"{host.url}/stars.csv", SHA256, path, **impatient(how))
+        fetch(sha256=SHA256, path=path, **impatient("/stars.csv"))
     assert not list(tmp_path.iterdir())
     assert len(host.requests) == (1 if how == "403" else 2)
 
@@ -56,7 +57,7 @@ def test_a_bad_file_says_what_to_do(host, impatient, tmp_path, how):
 @pytest.mark.parametrize("dust_map", [*SFD, BAYESTAR])
 def test_a_map_is_fetched_once(host, maps, tmp_path, dust_map):
     for _ in range(2):
-        path = Dataverse("Dataverse", host.url).fetch(dust_map, tmp_path)
+        path = DataverseClient(Dataverse(host.url)).fetch(dust_map, tmp_path)
         assert path.read_bytes() == maps[path.name]
     assert host.requests == ["listing", "file"]
 
@@ -68,7 +69,7 @@ def test_a_refused_map_says_which_file_to_put_where(
 ):
     host.fault = Fault(how, stage)
     with pytest.raises(ServiceError, match=r"^Dataverse") as failure:
-        Dataverse("Dataverse", host.url, **impatient(how)).fetch(BAYESTAR, tmp_path)
+        DataverseClient(Dataverse(**impatient())).fetch(BAYESTAR, tmp_path)
     assert f"10.7910/DVN/40C44C and save it as {tmp_path / BAYESTAR.path}" in str(
         failure.value
     )
@@ -82,7 +83,7 @@ def test_a_partial_map_in_place_is_refused(host, maps, tmp_path, dust_map, share
     path.parent.mkdir()
     path.write_bytes(maps[path.name][: int(share * len(maps[path.name]))])
     with pytest.raises(InputError, match=r"not the whole map.*save it as"):
-        Dataverse("Dataverse", host.url).fetch(dust_map, tmp_path)
+        DataverseClient(Dataverse(host.url)).fetch(dust_map, tmp_path)
     assert not host.requests
 
 

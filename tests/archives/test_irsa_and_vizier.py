@@ -3,17 +3,16 @@ import pytest
 from loopback import FAULTS, Fault
 
 from firstrung.archives.errors import ServiceError
-from firstrung.archives.irsa import Irsa
-from firstrung.archives.vizier import Vizier
+from firstrung.archives.irsa import IrsaClient
+from firstrung.archives.settings import Irsa, Vizier
+from firstrung.archives.vizier import VizierClient
 
 
 @pytest.fixture
-def look_up(server, impatient, sky, tmp_path):
+def look_up(impatient, sky):
     def run(count):
-        patience = impatient(server.fault and server.fault.how)
-        service = Irsa("IRSA", f"{server.url}/irsa", **patience)
-        stars = sky.sky[:count]
-        return service.look_up(stars.ra, stars.dec, tmp_path / "irsa.sqlite")[0]
+        client = IrsaClient(Irsa(**impatient("/irsa")))
+        return client.download(sky.sky[:count].assign(parallax=0.2)).table["reddening"]
 
     return run
 
@@ -26,7 +25,7 @@ def test_irsa_resumes_after_a_failure(server, look_up, sky, how):
     assert len(server.requests) == (4 if how == "403" else 5)
     server.fault, server.requests = None, []
     # On the SFD scale: the recalibrated values beside them are 14% less.
-    assert look_up(5) == pytest.approx(sky.sky.reddening[:5], abs=6e-5)
+    assert list(look_up(5)) == pytest.approx(sky.sky.reddening[:5], abs=6e-5)
     assert len(server.requests) == 2
 
 
@@ -46,15 +45,15 @@ def test_irsa_without_any_data_is_an_error(server, look_up, count):
 
 
 @pytest.mark.parametrize("how", ["flagged", "flagged and whole", "short", *FAULTS])
-def test_vizier_gives_the_whole_table_or_an_error(server, impatient, pieces, sky, how):
+def test_vizier_gives_the_whole_table_or_an_error(server, impatient, cache, sky, how):
+    def download():
+        return VizierClient(Vizier(rows=80, **impatient("/vizier"))).download().table
+
     server.fault = Fault(how, "vizier")
     with pytest.raises(ServiceError, match="VizieR"):
-        Vizier("VizieR", f"{server.url}/vizier", rows=80, **impatient(how)).download(
-            pieces
-        )
-    assert len(server.requests) <= 2 and not list(pieces.folder.glob("*"))
+        download()
+    assert len(server.requests) <= 2 and not list(cache.glob("*"))
     server.fault, server.requests = None, []
-    service = Vizier("VizieR", f"{server.url}/vizier", rows=80)
     for _ in range(2):
-        assert list(service.download(pieces).source_id) == list(sky.gaia.source_id[:80])
+        assert list(download().source_id) == list(sky.gaia.source_id[:80])
     assert len(server.requests) == 1

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from archive_runs import ROOT, Project, archives_config, serve_sky
 
-from firstrung.archives.adql import GiantQuery, tgas_with_2mass
+from firstrung.archives.adql import GiantQuery, TgasTables
 from firstrung.archives.errors import ServiceError
-from firstrung.archives.pieces import Pieces
-from firstrung.archives.tap import Tap
+from firstrung.archives.settings import Tap
+from firstrung.archives.tap import TapClient
 
 pytestmark = pytest.mark.services
 
@@ -60,14 +60,16 @@ def site(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "select",
-    [GiantQuery().astrometry(), GiantQuery().synthetic_photometry(), tgas_with_2mass()],
+    [
+        GiantQuery().astrometry(),
+        GiantQuery().synthetic_photometry(),
+        TgasTables().joined(),
+    ],
     ids=["gaia", "synthetic", "tgas"],
 )
-def test_it_answers_as_the_stand_in_does(site, tmp_path, select):
+def test_it_answers_as_the_stand_in_does(site, cache, select):
     real, stand_in = (
-        Tap("TAP", url, piece_rows=7000, job_timeout=300).download(
-            select, Pieces(tmp_path)
-        )
+        TapClient(Tap(url, piece_rows=7000, job_timeout=300)).download(select).table
         for url in (URL, f"{site.url}/tap")
     )
     assert len(real) >= 6000
@@ -75,7 +77,7 @@ def test_it_answers_as_the_stand_in_does(site, tmp_path, select):
 
 
 def test_its_overflow_and_errors_are_noticed(site):
-    tap = Tap("TAP", URL, job_timeout=300)
+    tap = TapClient(Tap(URL, job_timeout=300))
     with pytest.raises(ServiceError, match="truncated"):
         tap.run("SELECT source_id FROM gaiaedr3.gaia_source", ["source_id"], 10)
     with pytest.raises(ServiceError, match="no_such_column"):

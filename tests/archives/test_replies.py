@@ -36,7 +36,7 @@ def test_gaia_votable(data):
 def test_a_saved_gaia_result_can_stand_in_for_the_query(data, name):
     path = data / "responses/gaia" / name
     stars = read_stars(path, zero_point.REQUIRED)
-    corrected = zero_point.correct_parallaxes(stars, residual=False)
+    corrected = zero_point.correct_parallaxes(path, residual=False)
     own = read_stars(path, ["b"])["b"]
     assert stars["source_id"].dtype == "int64"
     assert list(corrected["sin_b"]) == pytest.approx(
@@ -59,7 +59,7 @@ def test_xmatch(data):
     "name", ["all_apass_ey_uma.ecsv", "low_error_apass_ey_uma_sorted_ra_first_20.fits"]
 )
 def test_apass(data, name):
-    rows = standard_apass(read_table(data / "responses/apass" / name), name, "raj2000")
+    rows = standard_apass(data / "responses/apass" / name, "raj2000")
     photometry = from_apass(rows.assign(source_id=range(len(rows))))
     usable = (rows["e_rpmag"] > 0) & (rows["e_ipmag"] > 0)
     assert usable.any() and list(photometry["mag"].notna()) == list(usable)

@@ -1,14 +1,13 @@
-import json
-
 import pandas as pd
 import pytest
 from loopback import FAULTS, Fault
 
-from firstrung.archives.adql import GAIA_COLUMNS, GiantQuery, tgas_with_2mass
+from firstrung.archives.adql import GAIA_COLUMNS, GiantQuery, TgasTables
 from firstrung.archives.errors import ServiceError
 from firstrung.archives.pieces import Pieces
-from firstrung.archives.provenance import checksum
-from firstrung.archives.tap import Tap, download_query
+from firstrung.archives.provenance import checksum, read_provenance
+from firstrung.archives.settings import Tap
+from firstrung.archives.tap import TapClient
 from firstrung.tables.read import read_table
 
 QUERY = GiantQuery().astrometry()
@@ -22,28 +21,20 @@ def wanted(sky):
 
 
 @pytest.fixture
-def download(server, impatient, tmp_path, monkeypatch):
+def download(server, impatient, tmp_path):
     """Run the whole job. Returns its table, having checked the folder if it fails."""
-    monkeypatch.setenv("FIRSTRUNG_DATA", str(tmp_path / "data"))
-    paths = {
-        "table": tmp_path / "out/gaia.parquet",
-        "provenance": tmp_path / "out/p.json",
-    }
+    table, provenance = tmp_path / "out/gaia.parquet", tmp_path / "out/p.json"
 
-    def run(select=QUERY, **settings):
-        patience = impatient(server.fault and server.fault.how)
+    def run(select=QUERY, job_timeout=20, **settings):
+        tap = Tap(job_timeout=job_timeout, **impatient("/tap"), **settings)
         try:
-            download_query(
-                select,
-                {"url": f"{server.url}/tap", "job_timeout": 20} | patience | settings,
-                paths,
-            )
+            TapClient(tap).download(select).store(table, provenance)
         except ServiceError as error:
             assert f"Gaia TAP service ({server.url}/tap)" in str(error)
             assert "\n" not in str(error)
             assert not list(tmp_path.glob("out/*"))
             raise
-        return read_table(paths["table"])
+        return read_table(table)
 
     return run
 
@@ -62,12 +53,12 @@ def test_either_spelling_gives_the_same_table(server, download, wanted, capitals
 
 def test_provenance(server, download, wanted, tmp_path):
     download()
-    record = json.loads((tmp_path / "out/p.json").read_text())
-    assert record["query"] == QUERY.adql() and "*" not in record["query"]
-    assert record["endpoint"] == f"{server.url}/tap"
-    assert record["rows"] == len(wanted)
-    assert record["sha256"] == checksum(tmp_path / "out/gaia.parquet")
-    assert abs(pd.Timestamp(record["date"]) - pd.Timestamp.now("UTC")).seconds < 600
+    record = read_provenance(tmp_path / "out/p.json")
+    assert record.query == QUERY.adql() and "*" not in record.query
+    assert record.endpoint == f"{server.url}/tap"
+    assert record.rows == len(wanted)
+    assert record.sha256 == checksum(tmp_path / "out/gaia.parquet")
+    assert abs(pd.Timestamp(record.date) - pd.Timestamp.now("UTC")).seconds < 600
 
 
 def test_pieces_stay_below_the_row_limit(server, download, wanted):
@@ -76,11 +67,11 @@ def test_pieces_stay_below_the_row_limit(server, download, wanted):
     assert server.requests.count("rows") >= len(wanted) / 30 > 2
 
 
-def test_pieces_part_identifiers_that_differ_by_one(server, impatient, pieces, sky):
+def test_pieces_part_identifiers_that_differ_by_one(impatient, sky):
     twin = int(sky.sky.source_id[sky.sky.is_companion].iloc[0])
     select = GiantQuery(max_g_mag=30, min_bp_rp=0, min_latitude=0).astrometry()
-    tap = Tap("TAP", f"{server.url}/tap", piece_rows=1, **impatient())
-    parts = tap._parts(select, range(twin - 2, twin + 2), pieces)
+    tap = TapClient(Tap(piece_rows=1, **impatient("/tap")))
+    parts = tap._parts(select, range(twin - 2, twin + 2), Pieces())
     assert [list(part.source_id) for part in parts] == [[twin - 1], [twin]]
 
 
@@ -88,7 +79,7 @@ def test_joins(download, wanted, sky, tgas_rows):
     photometry = download(GiantQuery().synthetic_photometry())
     expected = sky.synthetic[sky.synthetic.source_id.isin(wanted.source_id)]
     same(photometry, expected[photometry.columns].reset_index(drop=True))
-    tgas = download(tgas_with_2mass())
+    tgas = download(TgasTables().joined())
     same(tgas, tgas_rows[tgas.columns])
 
 
@@ -98,14 +89,12 @@ def test_a_renamed_column_comes_under_its_usual_name(download, wanted):
 
 
 @pytest.mark.parametrize("how", ["flagged", "flagged and whole", "short", *FAULTS])
-def test_a_bad_result_is_neither_written_nor_kept(
-    server, download, wanted, tmp_path, how
-):
+def test_a_bad_result_is_neither_written_nor_kept(server, download, wanted, cache, how):
     server.fault = Fault(how, "rows")
     with pytest.raises(ServiceError):
         download()
     assert server.requests.count("rows") == (1 if "flag" in how or how == "403" else 2)
-    assert not list(tmp_path.glob("data/queries/*"))
+    assert not list(cache.glob("*"))
     server.fault = None
     same(download(), wanted)
 

@@ -4,27 +4,26 @@ import pytest
 from loopback import FAULTS, Fault
 
 from firstrung.archives.apass import standard_apass
+from firstrung.archives.criteria import Match
 from firstrung.archives.errors import ServiceError
-from firstrung.archives.xmatch import Xmatch
+from firstrung.archives.settings import Xmatch
+from firstrung.archives.xmatch import XmatchClient
 from firstrung.sample.crossmatch import crossmatch
-
-HOW = {"radius": 5.0, "years": -4.0}
 
 
 @pytest.fixture
-def match(server, impatient, pieces, sky):
+def match(impatient, sky):
     def run(stars=sky.gaia, **settings):
-        patience = impatient(server.fault and server.fault.how)
-        service = Xmatch("CDS XMatch", f"{server.url}/xmatch", **patience, **settings)
-        matches = service.crossmatch(stars, pieces, **HOW)
-        return standard_apass(matches, "reply", "source_id", "angdist")
+        client = XmatchClient(Xmatch(**impatient("/xmatch"), **settings))
+        reply = client.download(stars, Match()).table.rename(columns=str.lower)
+        return reply[["source_id", "angdist"]].join(standard_apass(reply))
 
     return run
 
 
 @pytest.fixture
 def check(sky):
-    local = crossmatch(sky.gaia, standard_apass(sky.apass, "apass"), **HOW)
+    local = crossmatch(sky.gaia, sky.apass, Match())
 
     def same(matches):
         assert list(matches["source_id"]) == list(local["source_id"])
@@ -60,11 +59,11 @@ def test_proper_motion_is_applied(server, match, sky):
 
 
 @pytest.mark.parametrize("how", ["flagged", "flagged and whole", "short", *FAULTS])
-def test_a_bad_reply_is_an_error_and_is_not_kept(server, match, check, pieces, how):
+def test_a_bad_reply_is_an_error_and_is_not_kept(server, match, check, cache, how):
     server.fault = Fault(how, "xmatch")
     with pytest.raises(ServiceError, match="CDS XMatch"):
         match()
-    assert not list(pieces.folder.glob("*"))
+    assert not list(cache.glob("*"))
     assert len(server.requests) == {"403": 1, "short": 4}.get(how, 2 - ("flag" in how))
     server.fault = None
     check(match())

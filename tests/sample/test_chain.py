@@ -50,7 +50,7 @@ def test_corrected_values_scatter_about_the_truth_by_their_errors(
     sky, maps, monkeypatch
 ):
     """With cuts too wide to favour any sign of the noise, or to fit a tip."""
-    monkeypatch.setattr("firstrung.sample.chain.require_covered", lambda *_: None)
+    monkeypatch.setattr("firstrung.sample.assembly.require_covered", lambda *_: None)
     wide = Cuts(mag_range=(0, 20), abs_range=(-20, 20))
     stars, _ = build_sample(sky.gaia, sky.apass, maps, wide)
     true = sky.sky.set_index("source_id").loc[stars["source_id"]].reset_index()

@@ -48,6 +48,7 @@ def test_both_corrections_have_the_right_sign():
     star = pd.DataFrame(
         {"ra": [0.0], "dec": 0.0, "parallax": 0.2, "g_mag": 10.8, "pseudocolour": NAN}
     ).assign(nu_eff_used_in_astrometry=1.48, astrometric_params_solved=31)
+    star = star.assign(source_id=1, parallax_error=0.02, bp_rp=1.5)
     plain, full = (
         correct_parallaxes(star, residual=x)["parallax"][0] for x in (False, True)
     )
@@ -113,9 +114,9 @@ def test_a_shared_counterpart_goes_to_the_nearest_star():
 @pytest.mark.parametrize("spelling", ["pmag", "'mag", "_mag", "PMAG"])
 def test_apass_spellings(spelling):
     table = apass().rename(columns=lambda name: name.replace("pmag", spelling))
-    assert standard_apass(table, "file", "source_id").equals(apass())
-    with pytest.raises(InputError, match="file: no column e_ipmag"):
-        standard_apass(table.iloc[:, :-1], "file")
+    assert standard_apass(table).equals(apass().drop(columns="source_id"))
+    with pytest.raises(InputError, match="apass: no column e_ipmag"):
+        standard_apass(table.iloc[:, :-1])
 
 
 def test_synthetic_photometry():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from firstrung.archives.criteria import Match
 from firstrung.numerics.sphere import angles, moved, unit_vectors
 from firstrung.sample.crossmatch import crossmatch, nearest
 
@@ -40,7 +41,9 @@ def test_barnards_star_is_moved_back_to_where_it_was():
     sources = pd.DataFrame(
         {"raj2000": [*gaia[0], then[0]], "dej2000": [*gaia[1], then[1]]}
     )
-    found = crossmatch(stars.assign(source_id=2**62 + 1), sources, radius=5, years=-16)
+    sources[["rpmag", "ipmag", "e_rpmag", "e_ipmag"]] = 9.0, 7.5, 0.1, 0.1
+    match = Match(apass_epoch=2000)
+    found = crossmatch(stars.assign(source_id=2**62 + 1), sources, match)
     assert (found["source_id"][0], found["dej2000"][0]) == (2**62 + 1, then[1])
 
 

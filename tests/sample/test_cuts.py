@@ -1,11 +1,9 @@
-from dataclasses import asdict, fields
-
 import numpy as np
 import pandas as pd
 import pytest
 
+from firstrung.archives.criteria import Limits
 from firstrung.archives.datasets import LI2023_GIANTS
-from firstrung.config import giants as settings
 from firstrung.config.settings import load_runs
 from firstrung.errors import InputError
 from firstrung.numerics.sphere import galactic
@@ -35,12 +33,6 @@ def stars():
             "ruwe": rng.uniform(0.8, 2, count),
         }
     ).assign(mag_error=0.05, parallax_error=0.02, sin_b=0.7)
-
-
-def test_the_config_and_the_library_have_the_same_defaults():
-    assert Cuts.from_settings(settings.Cuts().model_dump()) == Cuts()
-    assert set(settings.Cuts.model_fields) == {field.name for field in fields(Cuts)}
-    assert settings.ColourCorrection().model_dump() == asdict(ColourCorrection())
 
 
 def test_the_stored_selection_is_the_one_that_was_made(stars):
@@ -140,16 +132,17 @@ def test_joins_keep_large_identifiers_apart():
     photometry = pd.DataFrame({"source_id": [first + 2, first + 1], "mag": [12, 11]})
     photometry = photometry.assign(mag_error=0.03, colour=2.0)
     reddening = parallaxes[["source_id"]].assign(reddening=0.1, reddening_error=0.02)
-    stars, cuts = assemble(parallaxes, photometry, reddening)
+    flow = assemble(parallaxes, photometry, reddening, Limits())
+    stars = flow.stars
     assert stars.source_id.tolist() == [first, first + 1, first + 2]
     assert list(stars.mag) == pytest.approx([np.nan, 10.8495, 11.8495], nan_ok=True)
     assert stars.colour[1] == pytest.approx(2 - 0.1237)
     assert stars.mag_error[1] == pytest.approx(np.hypot(0.03, 0.0301))
-    assert list(cuts["Counterpart in the photometry"]) == [False, True, True]
+    assert list(flow.survivors("Counterpart in the photometry")) == [False, True, True]
     with pytest.raises(
         InputError, match=f"photometry: source_id {first + 2} is in more"
     ):
-        assemble(parallaxes, pd.concat([photometry, photometry]), reddening)
+        assemble(parallaxes, pd.concat([photometry, photometry]), reddening, Limits())
 
 
 def test_the_cuts_on_tgas():

@@ -1,10 +1,24 @@
 """The queries of the two papers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Annotated
 
+from pydantic import Field, field_validator
+
+from firstrung.archives.criteria import Limits
+from firstrung.settings import Section
+
+# These go into ADQL, where they must stay names.
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+TableName = Annotated[
+    str, Field(pattern=r'^([A-Za-z]\w*(\.[A-Za-z]\w*)?|"[\w/+.-]+")$')
+]
+
+ASTROMETRY = ("source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec")
+TMASS_COLUMNS = ("j_m", "j_msigcom", "ks_m", "ks_msigcom")
 GAIA_COLUMNS = (
-    *("source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"),
+    *ASTROMETRY,
     *("phot_g_mean_mag", "bp_rp", "ruwe", "nu_eff_used_in_astrometry"),
     *("pseudocolour", "astrometric_params_solved"),
 )
@@ -41,16 +55,22 @@ class Select:
         )
 
 
-@dataclass(frozen=True)
-class GiantQuery:
-    """The settings under `giants.query`, which are checked to be names and numbers."""
+class GiantQuery(Limits):
+    """The settings under `giants.query`."""
 
-    max_g_mag: float = 13.0
-    min_bp_rp: float = 1.3
-    min_latitude: float = 36.0
-    table: str = "gaiaedr3.gaia_source"
-    synthetic_table: str = "gaiadr3.synthetic_photometry_gspc"
-    columns: Mapping[str, str] = field(default_factory=dict)
+    table: TableName = "gaiaedr3.gaia_source"
+    """The table of astrometry."""
+    synthetic_table: TableName = "gaiadr3.synthetic_photometry_gspc"
+    """The table of synthetic photometry, which is joined to it on `source_id`."""
+    columns: dict[Identifier, Identifier] = Field(default={})
+    """The service's name for any column that is not named as in EDR3."""
+
+    @field_validator("columns")
+    @classmethod
+    def _are_queried(cls, columns: dict[str, str]) -> dict[str, str]:
+        for name in columns.keys() - {"b", *GAIA_COLUMNS, *SYNTHETIC_COLUMNS}:
+            raise ValueError(f"the queries use no column {name}")
+        return columns
 
     def astrometry(self) -> Select:
         columns = {name: self._in("g", name) for name in GAIA_COLUMNS}
@@ -72,23 +92,28 @@ class GiantQuery:
         return f"{table}.{self.columns.get(name, name)}"
 
     def _conditions(self) -> tuple[str, ...]:
-        b, least = self._in("g", "b"), float(self.min_latitude)
+        b, least = self._in("g", "b"), self.min_latitude
         return (
             f"({b} >= {least} OR {b} <= {-least})",
-            f"{self._in('g', 'phot_g_mean_mag')} <= {float(self.max_g_mag)}",
-            f"{self._in('g', 'bp_rp')} >= {float(self.min_bp_rp)}",
+            f"{self._in('g', 'phot_g_mean_mag')} <= {self.max_g_mag}",
+            f"{self._in('g', 'bp_rp')} >= {self.min_bp_rp}",
         )
 
 
-def tgas_with_2mass(
-    astrometry: str = "gaiadr1.tgas_source",
-    neighbours: str = "gaiadr1.tmass_best_neighbour",
-    photometry: str = "gaiadr1.tmass_original_valid",
-) -> Select:
-    """Each TGAS star that has a 2MASS counterpart."""
-    return Select(
-        {name: f"t.{name}" for name in GAIA_COLUMNS[:7]}
-        | {name: f"m.{name}" for name in ("j_m", "j_msigcom", "ks_m", "ks_msigcom")},
-        f"{astrometry} AS t JOIN {neighbours} AS x ON t.source_id = x.source_id "
-        f"JOIN {photometry} AS m ON x.tmass_oid = m.tmass_oid",
-    )
+class TgasTables(Section):
+    astrometry: TableName = "gaiadr1.tgas_source"
+    """The TGAS catalogue."""
+    neighbours: TableName = "gaiadr1.tmass_best_neighbour"
+    """Each source's best 2MASS counterpart."""
+    photometry: TableName = "gaiadr1.tmass_original_valid"
+    """The 2MASS catalogue."""
+
+    def joined(self) -> Select:
+        """Each TGAS star that has a 2MASS counterpart."""
+        return Select(
+            {name: f"t.{name}" for name in ASTROMETRY}
+            | {name: f"m.{name}" for name in TMASS_COLUMNS},
+            f"{self.astrometry} AS t "
+            f"JOIN {self.neighbours} AS x ON t.source_id = x.source_id "
+            f"JOIN {self.photometry} AS m ON x.tmass_oid = m.tmass_oid",
+        )

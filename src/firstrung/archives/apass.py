@@ -1,41 +1,58 @@
 """APASS DR9 tables, whose columns each service spells in its own way."""
 
+import os
 import re
+from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
+from firstrung.archives.criteria import Match
 from firstrung.errors import InputError
+from firstrung.numerics.sphere import moved
+from firstrung.tables.read import read_table, standardise
 
-BANDS = ("vmag", "gpmag", "rpmag", "ipmag")
-COLUMNS = ("raj2000", "dej2000", *(e + band for band in BANDS for e in ("", "e_")))
+# Each column as CDS XMatch names it, in lower case, and the quantity that it holds.
+_BANDS = ("vmag", "gpmag", "rpmag", "ipmag")
+_COLUMNS = {"raj2000": "ra", "dej2000": "dec"} | {
+    prefix + band: quantity
+    for band in _BANDS
+    for prefix, quantity in (("", "mag"), ("e_", "mag_error"))
+}
 _NEEDED = ("rpmag", "e_rpmag", "ipmag", "e_ipmag")
-_POSITIONS = {"ra": "raj2000", "dec": "dej2000"}
 
 
-def standard_apass(table: pd.DataFrame, source: str, *also: str) -> pd.DataFrame:
-    """The `COLUMNS` that are there, named as at CDS XMatch, in lower case.
+def standard_apass(apass: Any, *also: str) -> pd.DataFrame:
+    """The table's positions and magnitudes, named as at CDS XMatch, in lower case.
 
     r′ is `rpmag` there, `r'mag` at VizieR and `r_mag` at ESA. The Sloan r′ and i′, and
     the columns `also`, must be present.
     """
-    names = [
-        re.sub(r"\b(e_)?([gri])['_]mag", r"\1\2pmag", str(name).strip().lower())
+    source = str(apass) if isinstance(apass, str | os.PathLike) else "apass"
+    table = read_table(apass)
+    own = {
+        re.sub(r"\b(e_)?([gri])['_]mag", r"\1\2pmag", name.strip().lower()): name
         for name in table.columns
-    ]
-    table = table.set_axis(names, axis=1)
-    table = table.rename(
-        columns={k: v for k, v in _POSITIONS.items() if v not in names}
-    )
-    for name in (*_NEEDED, *also):
-        if name not in table:
-            raise InputError(f"{source}: no column {name}; it has {', '.join(names)}")
-    kept = table[[name for name in dict.fromkeys((*also, *COLUMNS)) if name in table]]
-    for name in kept.columns.intersection(COLUMNS):
-        try:
-            kept[name] = kept[name].astype(float)
-        except ValueError as error:
-            raise InputError(f"{source}: column {name}: {error}") from None
-    return kept
+    }
+    standard = table[[]]
+    for name, quantity in _COLUMNS.items():
+        column = own.get(name) or (own.get(quantity) if "j2000" in name else None)
+        if column:
+            chosen = {quantity: column}
+            values = standardise(table, [quantity], columns=chosen, source=source)
+            standard[name] = values[quantity].to_numpy()
+        elif name in (*_NEEDED, *also):
+            raise InputError(f"{source}: no column {name}; it has {', '.join(table)}")
+    standard.attrs.pop("units", None)
+    return standard
+
+
+def at_apass_epoch(gaia: Any, match: Match) -> tuple[pd.Series, NDArray]:
+    """Each star's `source_id`, and its unit vector after its proper motion."""
+    names = ["ra", "dec", "pmra", "pmdec"]
+    stars = standardise(gaia, ["source_id", *names], source="gaia")
+    ra, dec, pmra, pmdec = (stars[name] for name in names)
+    return stars["source_id"], moved(ra, dec, pmra, pmdec, match.years)
 
 
 def nearest_rows(matches: pd.DataFrame, star: str, separation: str) -> pd.DataFrame:

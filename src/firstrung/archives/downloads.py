@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.provenance import checksum
+from firstrung.archives.settings import Service
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 
 if TYPE_CHECKING:
-    from firstrung.archives.service import Service
+    from firstrung.archives.client import Client
 
 
 def data_folder() -> Path:
@@ -33,10 +34,10 @@ def fetch(url: str, sha256: str, path: PathLike, **patience: Any) -> Path:
             )
         return path
 
-    from firstrung.archives.service import Service
+    from firstrung.archives.client import Client
 
     try:
-        download(Service("File host", url, **patience), url, f"sha256:{sha256}", path)
+        download(Client(Service(url=url, **patience)), url, f"sha256:{sha256}", path)
     except ServiceError as error:
         raise ServiceError(
             f"{error}. Download it by hand and save it as {path.resolve()}"
@@ -44,13 +45,13 @@ def fetch(url: str, sha256: str, path: PathLike, **patience: Any) -> Path:
     return path
 
 
-def download(service: "Service", url: str, known_hash: str, path: Path) -> None:
+def download(client: "Client", url: str, known_hash: str, path: Path) -> None:
     """Write `path`, only if what arrives has the hash, such as "md5:1f3a…"."""
     import pooch
 
     def stream(url: str, scratch: str, _: object) -> None:
         with (
-            service.session.get(url, stream=True) as reply,
+            client.session.get(url, stream=True) as reply,
             Path(scratch).open("wb") as file,
         ):
             file.writelines(reply.raw.stream(2**20, decode_content=True))
@@ -63,4 +64,4 @@ def download(service: "Service", url: str, known_hash: str, path: Path) -> None:
         except OSError as error:
             raise ServiceError(f"the file cannot be saved: {error}") from None
 
-    service.persist(attempt)
+    client.persist(attempt)

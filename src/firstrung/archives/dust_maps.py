@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from firstrung.archives.downloads import download
+from firstrung.archives.client import Client
+from firstrung.archives.downloads import data_folder, download
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.provenance import date_written, write_provenance
-from firstrung.archives.service import Service
+from firstrung.archives.settings import Dataverse
 from firstrung.errors import InputError
 from firstrung.files import PathLike, replacing
 
@@ -64,8 +65,9 @@ BAYESTAR = DustMap(
 )
 
 
-@dataclass(frozen=True)
-class Dataverse(Service):
+class DataverseClient(Client[Dataverse]):
+    name = "Dataverse"
+
     def fetch(self, dust_map: DustMap, folder: Path) -> Path:
         """The map's file under `folder`. One that is in place causes no request."""
         path = (folder / dust_map.path).resolve()
@@ -88,11 +90,9 @@ class Dataverse(Service):
             ) from None
         return path
 
-    def link(
-        self, dust_map: DustMap, folder: Path, link: PathLike, provenance: PathLike
-    ) -> None:
+    def link(self, dust_map: DustMap, link: PathLike, provenance: PathLike) -> None:
         """Fetch a map, and point `link` at it: it is too large to copy."""
-        path = self.fetch(dust_map, folder)
+        path = self.fetch(dust_map, data_folder())
         with replacing(link) as scratch:
             scratch.symlink_to(path)
         write_provenance(

@@ -3,17 +3,20 @@
 import logging
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.typing import NDArray
 
+from firstrung.archives.client import Client
 from firstrung.archives.errors import TransientError
+from firstrung.archives.pieces import cache_folder
 from firstrung.archives.replies import check_is_xml
-from firstrung.archives.service import Service
+from firstrung.archives.settings import Irsa
+from firstrung.archives.storing import Download
+from firstrung.errors import InputError
+from firstrung.tables.read import standardise
 
 _log = logging.getLogger(__name__)
 _SCHEMA = """CREATE TABLE IF NOT EXISTS reddening_v1 (
@@ -22,19 +25,22 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS reddening_v1 (
     PRIMARY KEY (endpoint, position))"""
 
 
-@dataclass(frozen=True)
-class Irsa(Service):
-    def look_up(
-        self, ra: NDArray, dec: NDArray, cache: Path
-    ) -> tuple[NDArray, NDArray, list[str]]:
-        """SFD E(B−V), its standard deviation within 5′, and the dates of the answers.
+class IrsaClient(Client[Irsa]):
+    name = "IRSA dust service"
 
-        Each answer is stored in the database `cache` as it comes. A position for which
-        the service has no data gives NaN, and is asked for again the next time.
+    def download(self, gaia: Any) -> Download:
+        """`reddening` (SFD) and its scatter within 5′, for stars up to `max_parallax`.
+
+        Each answer is stored in a database as it comes. A position for which the
+        service has no data gives NaN, and is asked for again the next time.
         """
-        positions = [
-            f"{x:.6f} {y:+.6f} equ j2000" for x, y in zip(ra, dec, strict=True)
-        ]
+        stars = standardise(gaia, ["source_id", "ra", "dec", "parallax"], source="gaia")
+        stars = stars[stars["parallax"] <= self.service.max_parallax].dropna()
+        if stars.empty:
+            raise InputError("no Gaia star is within irsa.max_parallax")
+        places = stars[["ra", "dec"]].to_numpy()
+        positions = [f"{ra:.6f} {dec:+.6f} equ j2000" for ra, dec in places]
+        cache = cache_folder() / "irsa.sqlite"
         cache.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(cache, timeout=60, isolation_level=None)) as store:
             store.execute("PRAGMA synchronous = OFF")  # Still safe against a kill.
@@ -47,7 +53,12 @@ class Irsa(Service):
         # The paper met 36 positions without data in 90,000.
         if (lacking := np.isnan(value).sum()) > 0.02 * len(value):
             raise self.error(f"has no data for {lacking:,} of {len(value):,} positions")
-        return value, error, [known[p][2] for p in positions if p in known]
+        return Download(
+            stars[["source_id"]].assign(reddening=value, reddening_error=error),
+            self.url,
+            {"max_parallax": self.service.max_parallax},
+            [known[p][2] for p in positions if p in known],
+        )
 
     def _stored(self, store: sqlite3.Connection) -> dict[str, tuple]:
         query = (

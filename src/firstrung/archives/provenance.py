@@ -5,9 +5,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from firstrung.files import PathLike, write_json
+from firstrung.errors import InputError
+from firstrung.files import PathLike, read_json, write_json
+from firstrung.settings import Section
 
 FORMAT, VERSION = "firstrung provenance", 1
+
+
+class Provenance(Section):
+    """A table that came in pieces has the last one's `date`, and a `first_date`."""
+
+    file: str
+    endpoint: str
+    query: Any = None
+    date: str
+    rows: int | None = None
+    bytes: int
+    sha256: str
+    first_date: str | None = None
+    credit: str | None = None
 
 
 def checksum(path: PathLike) -> str:
@@ -21,26 +37,19 @@ def date_written(path: PathLike) -> str:
     return moment.isoformat(timespec="seconds")
 
 
-def write_provenance(
-    file: PathLike,
-    path: PathLike,
-    *,
-    endpoint: str,
-    date: str | None,
-    query: Any = None,
-    rows: int | None = None,
-    **details: Any,
-) -> None:
-    """Write to `path` the record of the downloaded `file`."""
-    record = {
-        "format": FORMAT,
-        "format_version": VERSION,
-        "file": Path(file).name,
-        "endpoint": endpoint,
-        "query": query,
-        "date": date,
-        "rows": rows,
-        "bytes": Path(file).stat().st_size,
-        "sha256": checksum(file),
-    }
-    write_json(record | details, path)
+def write_provenance(file: PathLike, path: PathLike, **origin: Any) -> None:
+    """Write to `path` the `Provenance` of the downloaded `file`, given its `origin`."""
+    size = Path(file).stat().st_size
+    record = Provenance(
+        file=Path(file).name, bytes=size, sha256=checksum(file), **origin
+    )
+    write_json({"format": FORMAT, "format_version": VERSION, **dict(record)}, path)
+
+
+def read_provenance(path: PathLike) -> Provenance:
+    record = read_json(path, FORMAT, VERSION)
+    del record["format"], record["format_version"]
+    try:
+        return Provenance(**record)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -58,6 +58,7 @@ def _check(info: votable.tree.Info) -> None:
 
 
 def _column(values: np.ma.MaskedArray) -> pd.api.extensions.ExtensionArray | np.ndarray:
+    """astropy's `to_pandas` would round the identifiers in a column with nulls."""
     mask = np.ma.getmaskarray(values)
     if values.dtype.kind == "f":
         return values.filled(np.nan)

@@ -1,6 +1,7 @@
-"""Storing a downloaded table with its provenance."""
+"""A downloaded table, and storing it with its provenance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,22 +10,23 @@ from firstrung.files import PathLike
 from firstrung.tables.write import write_table
 
 
-def store_download(
-    table: pd.DataFrame,
-    paths: Mapping[str, PathLike],
-    *,
-    endpoint: str,
-    query: object,
-    dates: Sequence[str],
-) -> None:
-    """Write the paths "table" and "provenance". `dates` are those of its pieces."""
-    write_table(table, paths["table"])
-    write_provenance(
-        paths["table"],
-        paths["provenance"],
-        endpoint=endpoint,
-        query=query,
-        date=max(dates),
-        rows=len(table),
-        first_date=min(dates),
-    )
+@dataclass(frozen=True)
+class Download:
+    """What `endpoint` answered to `query`. `dates` are those of its pieces."""
+
+    table: pd.DataFrame
+    endpoint: str
+    query: object
+    dates: Sequence[str]
+
+    def store(self, table: PathLike, provenance: PathLike) -> None:
+        write_table(self.table, table)
+        write_provenance(
+            table,
+            provenance,
+            endpoint=self.endpoint,
+            query=self.query,
+            date=max(self.dates),
+            rows=len(self.table),
+            first_date=min(self.dates),
+        )

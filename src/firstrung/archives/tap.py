@@ -3,40 +3,38 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 from pyvo.dal import AsyncTAPJob, DALQueryError, TAPService
 
 from firstrung.archives.adql import Select
+from firstrung.archives.client import Client
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.replies import read_votable
-from firstrung.archives.service import Service
-from firstrung.archives.storing import store_download
-from firstrung.files import PathLike
+from firstrung.archives.settings import Tap
+from firstrung.archives.storing import Download
 
 Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
 _ENDED = ("COMPLETED", "ERROR", "ABORTED", "ARCHIVED")
 
 
-@dataclass(frozen=True)
-class Tap(Service):
-    piece_rows: int = 500_000
-    job_timeout: float = 14_400
+class TapClient(Client[Tap]):
+    name = "Gaia TAP service"
 
-    def download(self, select: Select, pieces: Pieces) -> pd.DataFrame:
+    def download(self, select: Select) -> Download:
         """Every row of `select`, in the order of `source_id`, with lower-case names."""
+        pieces = Pieces()
         parts = list(self._parts(select, range(2**63 - 1), pieces))
         if not parts:
             raise self.error(f"no row answers the query {select.adql()}")
-        table = pd.concat(parts, ignore_index=True)
-        return table.sort_values("source_id", ignore_index=True)
+        table = pd.concat(parts).sort_values("source_id", ignore_index=True)
+        return Download(table, self.url, select.adql(), pieces.dates)
 
     def _parts(
         self, select: Select, span: range, pieces: Pieces
@@ -46,9 +44,9 @@ class Tap(Service):
             pieces.get(counting, lambda: self.run(counting[1], ["n"], 1))["n"][0]
         )
         width = span.stop - span.start
-        if count > self.piece_rows and width > 1:
+        if count > self.service.piece_rows and width > 1:
             # Identifiers follow the sky and crowd as it does, so aim well below.
-            shares = min(math.ceil(1.5 * count / self.piece_rows), width)
+            shares = min(math.ceil(1.5 * count / self.service.piece_rows), width)
             edges = (span.start + width * i // shares for i in range(shares + 1))
             spans = [range(*ends) for ends in pairwise(edges)]
             parts = [part for s in spans for part in self._parts(select, s, pieces)]
@@ -92,11 +90,11 @@ class Tap(Service):
                 job.delete()
 
     def _wait(self, job: AsyncTAPJob) -> None:
-        start = time.monotonic()
+        start, limit = time.monotonic(), self.service.job_timeout
         while self._step(lambda: _phase(job)) not in _ENDED:
             waited = time.monotonic() - start
-            if waited > self.job_timeout:
-                raise self.error(f"the query timed out after {self.job_timeout:g} s")
+            if waited > limit:
+                raise self.error(f"the query timed out after {limit:g} s")
             time.sleep(min(0.05 + waited / 5, 60))
         try:
             job.raise_if_error()
@@ -144,14 +142,3 @@ def _checked(body: bytes, columns: list[str], rows: int) -> pd.DataFrame:
     if table[columns[0]].dtype.kind != "i" or table[columns[0]].hasnans:
         raise ServiceError(f"the reply's {columns[0]} is not a column of integers")
     return table[columns]
-
-
-def download_query(
-    select: Select, settings: Mapping[str, Any], paths: Mapping[str, PathLike]
-) -> None:
-    """Store the result of `select` from the TAP service that `settings` describe."""
-    service, pieces = Tap("Gaia TAP service", **settings), Pieces()
-    table = service.download(select, pieces)
-    store_download(
-        table, paths, endpoint=service.url, query=select.adql(), dates=pieces.dates
-    )

@@ -2,20 +2,22 @@
 
 import io
 import logging
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from astropy import units
 from astroquery.xmatch import XMatchClass
 
-from firstrung.archives.apass import nearest_rows
+from firstrung.archives.apass import at_apass_epoch, nearest_rows
+from firstrung.archives.client import Client
+from firstrung.archives.criteria import Match
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.replies import read_votable
-from firstrung.archives.service import Service
-from firstrung.numerics.sphere import angles, moved
+from firstrung.archives.settings import Xmatch
+from firstrung.archives.storing import Download
+from firstrung.numerics.sphere import angles
 
 # An upload has no types, so a Gaia identifier could come back as a float; and the
 # service does not rename a column that collides with the catalogue's.
@@ -23,39 +25,31 @@ _ROW, _RA, _DEC = "upload_row", "upload_ra", "upload_dec"
 _log = logging.getLogger(__name__)
 
 
-class _Client(XMatchClass):
+class _Uploader(XMatchClass):
     def is_table_available(self, table_id: object) -> bool:
         """astroquery would fetch a list of tables, and cache even a broken one."""
         return isinstance(table_id, str)
 
 
-@dataclass(frozen=True)
-class Xmatch(Service):
-    catalogue: str = "vizier:II/336/apass9"
-    piece_rows: int = 50_000
+class XmatchClient(Client[Xmatch]):
+    name = "CDS XMatch"
 
-    def crossmatch(
-        self, stars: pd.DataFrame, pieces: Pieces, *, radius: float, years: float
-    ) -> pd.DataFrame:
-        """`source_id`, `angDist` and the catalogue's columns of each star's best match.
-
-        `stars` are first moved by `years` of proper motion. `radius` is in arcsec.
-        """
-        ra, dec = angles(
-            moved(stars["ra"], stars["dec"], stars["pmra"], stars["pmdec"], years)
-        )
-        positions = pd.DataFrame(
-            {_ROW: np.arange(len(ra)), _RA: ra, _DEC: dec}
-        ).dropna()
-        parts = []
-        for start in range(0, len(positions), self.piece_rows):
-            upload = positions[start : start + self.piece_rows]
-            request = [self.url, self.catalogue, radius, _csv(upload)]
-            ask = partial(self.persist, partial(self._whole, upload, radius))
+    def download(self, gaia: Any, match: Match) -> Download:
+        """`source_id`, `angDist` and the catalogue's columns of each best match."""
+        identifiers, vectors = at_apass_epoch(gaia, match)
+        ra, dec = angles(vectors)
+        positions = pd.DataFrame({_ROW: identifiers.index, _RA: ra, _DEC: dec}).dropna()
+        catalogue, size = self.service.catalogue, self.service.piece_rows
+        parts, pieces = [], Pieces()
+        for start in range(0, len(positions), size):
+            upload = positions[start : start + size]
+            request = [self.url, catalogue, match.radius, _csv(upload)]
+            ask = partial(self.persist, partial(self._whole, upload, match.radius))
             parts.append(pieces.get(request, ask))
         matches = pd.concat(parts, ignore_index=True)
-        matches.insert(0, "source_id", stars["source_id"].array[matches.pop(_ROW)])
-        return matches
+        matches.insert(0, "source_id", identifiers.array[matches.pop(_ROW)])
+        query = {"catalogue": catalogue, "selection": "best", "stars": len(ra)}
+        return Download(matches, self.url, query | dict(match), pieces.dates)
 
     def _whole(self, upload: pd.DataFrame, radius: float) -> pd.DataFrame:
         """Match an upload, and make sure that no match is missing.
@@ -73,11 +67,11 @@ class Xmatch(Service):
         return matches
 
     def _ask(self, upload: pd.DataFrame, radius: float) -> pd.DataFrame:
-        client = _Client()
+        client = _Uploader()
         client.URL, client._session = self.url, self.session
         response = client.query_async(
             io.StringIO(_csv(upload)),
-            self.catalogue,
+            self.service.catalogue,
             radius * units.arcsec,
             colRA1=_RA,
             colDec1=_DEC,

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from firstrung.archives.criteria import Limits
+
 # A_G and E(BP−RP) in units of A_I, for a K giant.
 _G_EXTINCTION, _REDDENING = 1.45, 0.75
 MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.
@@ -51,8 +53,8 @@ def passes_query(
     rng: np.random.Generator,
     *,
     tip: float = -4.0,
-    max_g_mag: float = 13.0,
-    min_bp_rp: float = 1.3,
+    max_g_mag: float = Limits().max_g_mag,
+    min_bp_rp: float = Limits().min_bp_rp,
     extinction: ArrayLike = MEAN_EXTINCTION,
 ) -> NDArray[np.bool_]:
     """Which giants, given by `absolute_mag` and `distance` (kpc), the query returns."""

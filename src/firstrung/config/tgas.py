@@ -4,17 +4,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from firstrung.config.services import Dataverse, TableName, Tap
+from firstrung.archives.adql import TgasTables
+from firstrung.archives.settings import Dataverse, Tap
 from firstrung.settings import File, Section
-
-
-class TgasTables(Section):
-    astrometry: TableName = "gaiadr1.tgas_source"
-    """The TGAS catalogue."""
-    neighbours: TableName = "gaiadr1.tmass_best_neighbour"
-    """Each source's best 2MASS counterpart."""
-    photometry: TableName = "gaiadr1.tmass_original_valid"
-    """The 2MASS catalogue."""
 
 
 class Tgas(Section):

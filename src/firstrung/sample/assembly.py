@@ -1,43 +1,65 @@
 """Joining parallaxes, photometry and reddening, with the first cuts."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from firstrung.archives.criteria import Limits
 from firstrung.errors import InputError
+from firstrung.sample.cut_flow import (
+    CORRECTED,
+    MATCHED,
+    MEASURED,
+    QUERIED,
+    CutFlow,
+    Sample,
+)
+from firstrung.sample.cuts import continue_cuts
+from firstrung.sample.selection import LI2022, Selection
+from firstrung.sample.settings import G_MINUS_I, Cuts
+from firstrung.tables.names import TIP_BANDS
+from firstrung.tables.read import standardise
 
 # Extinction per unit of E(B−V) on the original SFD scale, in the Landolt bands, from
 # Table 6 of Schlafly & Finkbeiner (2011). Their factor 0.86 is already in these.
 A_V, A_I = 2.742, 1.505
 
-# The paper's cut in colour, and its margin between the limits in I and in G.
-MIN_BP_RP, G_MINUS_I = 1.3, 1.3
-
 PARALLAXES = ("source_id", "parallax", "parallax_error", "sin_b", "g_mag", "bp_rp")
+_CARRIED = ("ra", "dec", "ruwe", "pmra", "pmdec")
 
-QUERIED = "G, BP-RP and latitude"
-MATCHED = "Counterpart in the photometry"
-MEASURED = "Photometry with positive errors"
-CORRECTED = "Parallax zero point known"
+
+def select_giants(
+    parallaxes: Any, photometry: Any, reddening: Any, cuts: Cuts, limits: Limits
+) -> Sample:
+    """The giants among raw stars: `assemble`, and then the `cuts`."""
+    flow = assemble(parallaxes, photometry, reddening, limits)
+    sample = continue_cuts(flow, cuts)
+    faintest_g = flow.stars["g_mag"][flow.survivors(QUERIED)].max()
+    require_covered(Selection(**sample.stars.attrs["selection"]), faintest_g, limits)
+    return sample
 
 
 def assemble(
-    parallaxes: pd.DataFrame,
-    photometry: pd.DataFrame,
-    reddening: pd.DataFrame,
-    *,
-    max_g_mag: float = 13.0,
-    min_bp_rp: float = MIN_BP_RP,
-    min_latitude: float = 36.0,
-) -> tuple[pd.DataFrame, dict[str, NDArray[np.bool_]]]:
+    parallaxes: Any, photometry: Any, reddening: Any, limits: Limits
+) -> CutFlow:
     """Each row of `parallaxes` with its dereddened photometry, and the first cuts.
 
     The limits are those of the query. They are made again here, so that a simulated
     sky or a table on disk gets them too.
     """
+    parallaxes = standardise(parallaxes, PARALLAXES, _CARRIED, source="parallaxes")
+    photometry = standardise(
+        photometry,
+        ["source_id", "mag", "mag_error"],
+        ["colour", "colour_error"],
+        bands=TIP_BANDS,
+        source="photometry",
+    )
+    reddening = standardise(
+        reddening, ["source_id", "reddening"], ["reddening_error"], source="reddening"
+    )
     _identifiers(parallaxes, "parallaxes")
     observed, matched = _aligned(photometry, parallaxes["source_id"], "photometry")
     dust, _ = _aligned(reddening, parallaxes["source_id"], "reddening")
@@ -60,39 +82,40 @@ def assemble(
         if part.attrs.get(key)
     }
     queried = (
-        (stars["g_mag"] <= max_g_mag)
-        & (stars["bp_rp"] >= min_bp_rp)
-        & (stars["sin_b"] >= np.sin(np.radians(min_latitude)))
+        (stars["g_mag"] <= limits.max_g_mag)
+        & (stars["bp_rp"] >= limits.min_bp_rp)
+        & (stars["sin_b"] >= np.sin(np.radians(limits.min_latitude)))
     )
-    return stars, {
-        QUERIED: queried.to_numpy(),
-        MATCHED: matched,
-        MEASURED: np.isfinite(observed["mag"]) & (observed["mag_error"] > 0),
-        CORRECTED: np.isfinite(stars["parallax"].to_numpy()),
-        "Extinction known": np.isfinite(excess),
-    }
+    return CutFlow.of(stars).then(
+        {
+            QUERIED: queried,
+            MATCHED: matched,
+            MEASURED: np.isfinite(observed["mag"]) & (observed["mag_error"] > 0),
+            CORRECTED: np.isfinite(stars["parallax"]),
+            "Extinction known": np.isfinite(excess),
+        }
+    )
 
 
-def require_covered(
-    queried: pd.DataFrame, selection: Mapping[str, Any], min_bp_rp: float = MIN_BP_RP
-) -> None:
+def require_covered(selection: Selection, faintest_g: float, limits: Limits) -> None:
     """Refuse a window that the cuts in G and colour leave incomplete.
 
     The likelihood knows nothing of these cuts. Within the paper's limits they move the
     tip by under 0.01 mag; a little beyond them, by 0.1.
     """
-    needed, reached = selection["mag_range"][1] + G_MINUS_I, queried["g_mag"].max()
-    if reached < needed - 0.1:
+    faintest_i, faintest_m = selection.mag_range[1], selection.abs_range[1]
+    needed = faintest_i + G_MINUS_I
+    if faintest_g < needed - 0.1:
         raise InputError(
-            f"the Gaia stars end at G = {reached:.2f}, and a sample to I = "
-            f"{selection['mag_range'][1]:g} needs them to G = {needed:g}; end "
+            f"the Gaia stars end at G = {faintest_g:.2f}, and a sample to I = "
+            f"{faintest_i:g} needs them to G = {needed:g}; end "
             "mag_range sooner"
         )
     # Fainter giants are bluer.
-    bluest = MIN_BP_RP if selection["abs_range"][1] <= -3 else 1.0
-    if min_bp_rp > bluest:
+    bluest = Limits().min_bp_rp if faintest_m <= LI2022.abs_range[1] else 1.0
+    if limits.min_bp_rp > bluest:
         raise InputError(
-            f"a sample to M = {selection['abs_range'][1]:g} needs min_bp_rp of "
+            f"a sample to M = {faintest_m:g} needs min_bp_rp of "
             f"{bluest:g} or less; else blue giants are missing, and the tip is biased"
         )
 

@@ -1,11 +1,15 @@
 """Matching stars to a catalogue on disk, as CDS XMatch does to its own."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from firstrung.numerics.sphere import chord, moved, unit_vectors
+from firstrung.archives.apass import at_apass_epoch, standard_apass
+from firstrung.archives.criteria import Match
+from firstrung.numerics.sphere import chord, unit_vectors
 from firstrung.numerics.threads import thread_count
 
 
@@ -41,20 +45,14 @@ def _by_region(vectors: NDArray) -> NDArray[np.intp]:
     return rows[np.argsort(1600 * z + 40 * y + x, kind="stable")]
 
 
-def crossmatch(
-    stars: pd.DataFrame, catalogue: pd.DataFrame, *, radius: float, years: float
-) -> pd.DataFrame:
-    """`source_id`, `angdist` (arcsec) and the catalogue's columns, for each match.
-
-    `stars` are first moved by `years` of proper motion. The catalogue's positions are
-    `raj2000` and `dej2000`.
-    """
+def crossmatch(gaia: Any, apass: Any, match: Match) -> pd.DataFrame:
+    """`source_id`, `angdist` (arcsec) and `standard_apass` columns of each match."""
+    identifiers, vectors = at_apass_epoch(gaia, match)
+    sources = standard_apass(apass, "raj2000", "dej2000")
     star, row, separation = nearest(
-        moved(stars["ra"], stars["dec"], stars["pmra"], stars["pmdec"], years),
-        unit_vectors(catalogue["raj2000"], catalogue["dej2000"]),
-        radius,
+        vectors, unit_vectors(sources["raj2000"], sources["dej2000"]), match.radius
     )
-    matches = catalogue.iloc[row].reset_index(drop=True)
+    matches = sources.iloc[row].reset_index(drop=True)
     matches.insert(0, "angdist", separation)
-    matches.insert(0, "source_id", stars["source_id"].array[star])
+    matches.insert(0, "source_id", identifiers.array[star])
     return matches

@@ -1,7 +1,5 @@
 """From stars with dereddened magnitudes and corrected parallaxes to a sample."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,12 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from firstrung.errors import InputError
-from firstrung.sample.colour import ColourCorrection
-from firstrung.sample.cut_flow import CutFlow
+from firstrung.sample.cut_flow import CutFlow, Sample
 from firstrung.sample.masks import masked
 from firstrung.sample.selection import LI2022, Selection
-
-Range = tuple[float, float]
+from firstrung.sample.settings import Cuts
+from firstrung.settings import Range
+from firstrung.tables.names import TIP_BANDS, key
+from firstrung.tables.read import read_table, standardise
 
 REQUIRED = ("parallax", "parallax_error", "mag", "mag_error", "sin_b")
 OPTIONAL = (
@@ -23,69 +22,49 @@ OPTIONAL = (
 )
 
 
-@dataclass(frozen=True)
-class Cuts:
-    """The settings under `giants.cuts`. A range left out is the input's own."""
+def apply_cuts(stars: Any, cuts: Cuts) -> Sample:
+    """The rows of a path or table that pass the `cuts`, with their selection.
 
-    mag_range: Range | None = None
-    abs_range: Range | None = None
-    max_mag_error: float = 0.5
-    max_parallax_error: float = 0.5
-    max_ruwe: float | None = None
-    colour_range: Range | None = None
-    masks: Sequence[str] = ()
-    colour_correction: ColourCorrection | None = None
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "Cuts":
-        terms = settings.get("colour_correction")
-        correction = None if terms is None else ColourCorrection(**terms)
-        return cls(**{**settings, "colour_correction": correction})
-
-
-def apply_cuts(
-    stars: pd.DataFrame, cuts: Cuts, earlier: Mapping[str, ArrayLike] | None = None
-) -> tuple[pd.DataFrame, CutFlow]:
-    """The stars that pass the `earlier` masks and `cuts`, with their selection.
-
+    They have the standard columns, in the standard units, and the table's other ones.
     A table that has `attrs["selection"]` is complete only within it, so the new
     selection is never wider. Any other is taken as complete, and gets the 2022 paper's
     window by default.
     """
+    standard = standardise(stars, REQUIRED, OPTIONAL, bands=TIP_BANDS, source="stars")
+    given = read_table(stars)
+    others = [name for name in given if key(name) not in map(key, standard)]
+    whole = standard.join(given[others].reset_index(drop=True))
+    units = {n: u for n, u in given.attrs.get("units", {}).items() if n in others}
+    whole.attrs = standard.attrs | ({"units": units} if units else {})
+    return continue_cuts(CutFlow.of(whole), cuts)
+
+
+def continue_cuts(flow: CutFlow, cuts: Cuts) -> Sample:
+    """`apply_cuts` on the stars of `flow`, which have the standard columns."""
+    stars = flow.stars
     stated = stars.attrs.get("selection")
     complete = Selection(**stated) if stated else None
     selection = _requested(cuts, complete)
-    keep = {**(earlier or {}), "Usable values": _usable(stars)}
+    keep = {"Usable values": _usable(stars)}
     if complete:
         keep["Inside the table's selection"] = complete.admits(
             stars["mag"], stars["parallax"]
         )
-    keep |= _optional_cuts(stars, cuts)
+    flow = flow.then(keep | _optional_cuts(stars, cuts))
 
     if correction := cuts.colour_correction:
         if complete:
-            colours = stars["colour"][CutFlow.of(keep).survivors()]
+            colours = stars["colour"][flow.survivors()]
             selection = _overlap(selection, correction.narrow(complete, colours))
         stars = correction.apply(stars)
 
     window = selection if correction else _new_edges(selection, complete)
-    name = "I from {:.4g} to {:.4g}".format(*selection.mag_range)
-    keep[name] = stars["mag"].between(*window.mag_range)
-    name = (
-        f"Errors up to {cuts.max_mag_error:g} mag and {cuts.max_parallax_error:g} mas"
-    )
-    keep[name] = (stars["mag_error"] <= cuts.max_mag_error) & (
-        stars["parallax_error"] <= cuts.max_parallax_error
-    )
-    name = "Nominal M from {:.4g} to {:.4g}".format(*selection.abs_range)
-    keep[name] = window.contains(stars["mag"], stars["parallax"])
-
-    flow = CutFlow.of(keep)
+    flow = flow.then(_final_cuts(stars, cuts, selection, window))
     giants = stars[flow.survivors()].reset_index(drop=True)
     giants.attrs = {**stars.attrs, "selection": selection.model_dump()}
     if correction:
-        giants.attrs["colour_correction"] = asdict(correction)
-    return giants, flow
+        giants.attrs["colour_correction"] = correction.model_dump()
+    return Sample(giants, flow)
 
 
 def _usable(stars: pd.DataFrame) -> ArrayLike:
@@ -117,11 +96,22 @@ def _optional_cuts(stars: pd.DataFrame, cuts: Cuts) -> dict[str, ArrayLike]:
     return keep
 
 
+def _final_cuts(
+    stars: pd.DataFrame, cuts: Cuts, named: Selection, window: Selection
+) -> dict[str, ArrayLike]:
+    mag, of_mag, of_parallax = stars["mag"], cuts.max_mag_error, cuts.max_parallax_error
+    precise = (stars["mag_error"] <= of_mag) & (stars["parallax_error"] <= of_parallax)
+    seen = mag.between(*window.mag_range)
+    inside = window.contains(mag, stars["parallax"])
+    return {
+        "I from {:.4g} to {:.4g}".format(*named.mag_range): seen,
+        f"Errors up to {of_mag:g} mag and {of_parallax:g} mas": precise,
+        "Nominal M from {:.4g} to {:.4g}".format(*named.abs_range): inside,
+    }
+
+
 def _requested(cuts: Cuts, complete: Selection | None) -> Selection:
-    usual = complete or LI2022
-    selection = Selection(
-        cuts.mag_range or usual.mag_range, cuts.abs_range or usual.abs_range
-    )
+    selection = cuts.window(complete or LI2022)
     for name in ("mag_range", "abs_range") if complete else ():
         (low, high), (first, last) = getattr(selection, name), getattr(complete, name)
         if low < first or high > last:

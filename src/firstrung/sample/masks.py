@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from firstrung.errors import InputError
 from firstrung.numerics.sphere import unit_vectors
 
 # Right ascension and declination of every globular cluster at |b| > 25° in the
@@ -64,8 +63,6 @@ MASKS = {
 
 def masked(name: str, ra: ArrayLike, dec: ArrayLike) -> NDArray[np.bool_]:
     """Which positions, in degrees, a mask covers. An unknown position counts too."""
-    if name not in MASKS:
-        raise InputError(f"unknown mask {name}; there are {' and '.join(MASKS)}")
     stars = unit_vectors(ra, dec)
     clear = np.ones(stars.shape[:-1], dtype=bool)
     for *centre, radius in MASKS[name]:

@@ -1,9 +1,14 @@
 """Johnson-Cousins I and V−I, as observed, from APASS or from Gaia's spectra."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from firstrung.archives.apass import nearest_rows
+from firstrung.archives.adql import SYNTHETIC_COLUMNS
+from firstrung.archives.apass import nearest_rows, standard_apass
+from firstrung.sample.settings import ERROR_FLOOR
+from firstrung.tables.read import standardise
 
 # Sloan primed to unprimed: r = r′ + 0.035 (r′ − i′ − 0.21), and so on. The paper's
 # Eq. 2 misprints the first two as 0.35 and 0.41.
@@ -13,13 +18,15 @@ _I_SLOPE, _I_OFFSET, _I_SCATTER = 1.2444, 0.3820, 0.0078
 _V_SLOPE, _V_OFFSET, _V_SCATTER = 0.5784, 0.0038, 0.0054
 
 
-def from_apass(matches: pd.DataFrame) -> pd.DataFrame:
-    """`source_id`, `mag`, `colour` and their errors, from `standard_apass` columns.
+def from_apass(table: Any) -> pd.DataFrame:
+    """`source_id`, `mag`, `colour` and their errors, from stars' matches in APASS.
 
     `mag` is NaN unless r′ and i′ have positive errors. V is APASS's own, or else comes
     from g′. Of a star's several matches the nearest counts, and an APASS source that
     several stars have matched goes to the nearest.
     """
+    stars = standardise(table, ["source_id"], ["angdist"], source="matches")
+    matches = stars.assign(**standard_apass(table).reset_index(drop=True))
     if "angdist" in matches and not matches["source_id"].is_unique:
         matches = nearest_rows(matches, "source_id", "angdist")
     if {"angdist", "raj2000", "dej2000"} <= set(matches):
@@ -41,11 +48,12 @@ def from_apass(matches: pd.DataFrame) -> pd.DataFrame:
     return _table(matches, mag, variance, v, (v_error**2).fillna(v_variance))
 
 
-def from_synthetic(rows: pd.DataFrame, *, error_floor: float = 0.01) -> pd.DataFrame:
+def from_synthetic(table: Any, *, error_floor: float = ERROR_FLOOR) -> pd.DataFrame:
     """The same from Gaia DR3's synthetic photometry, where that is validated.
 
     The flux errors leave out the calibration, so `error_floor` is added in quadrature.
     """
+    rows = standardise(table, ["source_id", *SYNTHETIC_COLUMNS], source="synthetic")
     bands = []
     for band in "iv":
         mag, flux, flux_error, flag = (

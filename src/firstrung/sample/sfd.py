@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.numerics.sphere import galactic
 from firstrung.numerics.threads import thread_map
+from firstrung.tables.read import standardise
 
 _RADIUS = 5 / 60  # Degrees; that of IRSA's statistics.
 _CHUNK = 1 << 15
@@ -41,8 +43,9 @@ def look_up(
     return result[0], result[1]
 
 
-def reddening_table(stars: pd.DataFrame, maps: Sequence[PathLike]) -> pd.DataFrame:
+def reddening_table(gaia: Any, maps: Sequence[PathLike]) -> pd.DataFrame:
     """`source_id`, `reddening` and `reddening_error` of stars with `ra` and `dec`."""
+    stars = standardise(gaia, ["source_id", "ra", "dec"], source="gaia")
     value, error = look_up(stars["ra"], stars["dec"], maps)
     return stars[["source_id"]].assign(reddening=value, reddening_error=error)
 

@@ -1,21 +1,22 @@
 """The TGAS × 2MASS sample of Anderson et al. 2018."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 
-from firstrung.sample.cut_flow import CutFlow
-
-ASTROMETRY = ("source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec")
-PHOTOMETRY = ("j_m", "j_msigcom", "ks_m", "ks_msigcom")
+from firstrung.archives.adql import ASTROMETRY, TMASS_COLUMNS
+from firstrung.sample.cut_flow import CutFlow, Sample
+from firstrung.tables.read import standardise
 
 
-def select_tgas(rows: pd.DataFrame) -> tuple[pd.DataFrame, CutFlow]:
+def select_tgas(table: Any) -> Sample:
     """The paper's cuts on the archive's join. `mag` is observed J, `colour` J−Ks.
 
     Its last cut, to the footprint of the dust map, is made where the map is read.
     """
-    j, j_error, ks, ks_error = (rows[name].astype(float) for name in PHOTOMETRY)
-    flow = CutFlow.of(
+    rows = standardise(table, [*ASTROMETRY, *TMASS_COLUMNS], source="tgas")
+    j, j_error, ks, ks_error = (rows[name] for name in TMASS_COLUMNS)
+    flow = CutFlow.of(rows).then(
         {
             "J and Ks measured": np.isfinite(j + ks),
             "Their errors positive": np.isfinite(j_error + ks_error)
@@ -31,4 +32,10 @@ def select_tgas(rows: pd.DataFrame) -> tuple[pd.DataFrame, CutFlow]:
         colour=j - ks,
         colour_error=np.hypot(j_error, ks_error),
     )
-    return stars[flow.survivors()].reset_index(drop=True), flow
+    stars.attrs = {
+        "simulated": False,
+        **rows.attrs,
+        "bands": {"mag": "J", "colour": "J-Ks"},
+        "shared_band": {"colour": 1},
+    }
+    return Sample(stars[flow.survivors()].reset_index(drop=True), flow)

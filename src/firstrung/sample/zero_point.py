@@ -1,5 +1,7 @@
 """Correcting Gaia EDR3 and DR3 parallaxes for their zero point."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -7,12 +9,13 @@ from zero_point import zpt
 
 from firstrung.numerics.sphere import latitudes
 from firstrung.sample.residual import residual_offset
+from firstrung.tables.read import standardise
 
 REQUIRED = (
     *("source_id", "ra", "dec", "parallax", "parallax_error", "g_mag", "bp_rp"),
     *("nu_eff_used_in_astrometry", "pseudocolour", "astrometric_params_solved"),
 )
-OPTIONAL = ("ruwe",)
+OPTIONAL = ("ruwe", "pmra", "pmdec")
 _CHUNK = 1 << 14
 
 
@@ -44,11 +47,12 @@ def lindegren_zero_point(
     return bias
 
 
-def correct_parallaxes(gaia: pd.DataFrame, *, residual: bool = True) -> pd.DataFrame:
+def correct_parallaxes(table: Any, *, residual: bool = True) -> pd.DataFrame:
     """Every row, with `sin_b` and a corrected `parallax`: NaN if it has no correction.
 
     ϖ = catalogue − zero point + δϖ, where δϖ is Eq. 1, or 0 if not `residual`.
     """
+    gaia = standardise(table, REQUIRED, OPTIONAL, source="gaia")
     b, ecliptic_latitude = latitudes(gaia["ra"], gaia["dec"])
     parallax = gaia["parallax"] - lindegren_zero_point(
         gaia["g_mag"],

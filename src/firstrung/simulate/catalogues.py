@@ -16,6 +16,7 @@ from firstrung.branch.mock_giants import TRUTH
 from firstrung.numerics.sphere import angles, latitudes, moved
 from firstrung.sample.zero_point import lindegren_zero_point
 from firstrung.simulate.raw_sky import draw_sky
+from firstrung.simulate.settings import Simulation
 
 _APASS_YEARS = 2012.0 - 2016.0
 
@@ -31,7 +32,9 @@ class Catalogues:
 
 
 def simulate_catalogues(
-    n_giants: int = 4000, truth: Mapping[str, float] = TRUTH, seed: int = 1
+    n_giants: int = Simulation().n_giants,
+    truth: Mapping[str, float] = TRUTH,
+    seed: int = 1,
 ) -> Catalogues:
     """The catalogues of a sky whose dust is that of `simulate.sfd`."""
     rng = np.random.default_rng(seed)

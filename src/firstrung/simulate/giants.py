@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from firstrung.archives.criteria import Limits
 from firstrung.branch.density import law_from
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
 from firstrung.branch.random_magnitudes import draw_magnitudes
 from firstrung.sample.selection import LI2022, Selection
 
 SELECTION = LI2022
-SIN_B_MIN = float(np.sin(np.radians(36)))
+SIN_B_MIN = float(np.sin(np.radians(Limits().min_latitude)))
 
 _BATCH = 1 << 16
 

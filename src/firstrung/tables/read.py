@@ -33,10 +33,11 @@ def column_names(path: PathLike) -> list[str]:
         return open_file(Path(path)).names
 
 
-def read_table(path: PathLike) -> pd.DataFrame:
-    """The file's columns under their own names; `attrs` holds its metadata."""
-    with _naming(path):
-        source = _open_whole(path)
+def read_table(table: Any) -> pd.DataFrame:
+    """The columns of a path or table under their own names, and metadata as `attrs`."""
+    on_disk = isinstance(table, str) or hasattr(table, "__fspath__")
+    with _naming(table if on_disk else "table"):
+        source = _open_whole(table) if on_disk else _open_object(table)
         return _with_attrs(to_frame(_whole(source, source.names)), source.attrs)
 
 

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from firstrung.report.comparisons.lines import Comparison
-from firstrung.sample.assembly import CORRECTED, MEASURED, QUERIED
-from firstrung.sample.cut_flow import CutFlow
+from firstrung.sample.cut_flow import CORRECTED, MEASURED, QUERIED, CutFlow
 
 LI2022_COUNTS = {QUERIED: 125_424, MEASURED: 90_446, CORRECTED: 89_655}
 _FINAL_COUNTS = {"simulated": 4034, "archives": 4034, "li2022": 4034, "li2023": 1613}

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 
 from firstrung.report.figures import style
-from firstrung.sample.assembly import MATCHED, MEASURED, QUERIED
+from firstrung.sample.cut_flow import MATCHED, MEASURED, QUERIED
 from firstrung.sample.residual import RESIDUAL_ERROR, RESIDUAL_G_RANGE, residual_offset
 
 _MOST_POINTS = 150_000

@@ -4,15 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from firstrung.settings import Section
+from firstrung.settings import Section, in_unit
 
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
-
-# These go into ADQL, where they must stay names.
-Identifier = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
-TableName = Annotated[
-    str, Field(pattern=r'^([A-Za-z]\w*(\.[A-Za-z]\w*)?|"[\w/+.-]+")$')
-]
 
 
 class Service(Section):
@@ -47,7 +41,7 @@ class Xmatch(Service):
 class Irsa(Service):
     url: Url = "https://irsa.ipac.caltech.edu/cgi-bin/DUST/nph-dust"
     """The endpoint of IRSA's dust service."""
-    max_parallax: PositiveFloat = 1.0
+    max_parallax: Annotated[PositiveFloat, in_unit("mas")] = 1.0
     """Each star costs a request, so none with a larger parallax (mas) is asked for."""
 
 

@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import requests
 import tenacity
 import urllib3
 
 from firstrung.archives.errors import ServiceError, TransientError
+from firstrung.archives.settings import Service
 
 Result = TypeVar("Result")
+Settings = TypeVar("Settings", bound=Service)
 _log = logging.getLogger(__name__)
 
 
@@ -43,19 +43,14 @@ class _Session(requests.Session):
         raise ServiceError(f"refused the request: {status}")
 
 
-@dataclass(frozen=True)
-class Service:
-    """An endpoint, and how patient to be with it. Times are in seconds."""
+class Client(Generic[Settings]):
+    """Asks one service, with the patience that its settings give."""
 
-    name: str
-    url: str
-    timeout: float = 300
-    attempts: int = 4
-    pause: float = 5
+    name = "File host"
 
-    @cached_property
-    def session(self) -> requests.Session:
-        return _Session(self.timeout)
+    def __init__(self, service: Settings) -> None:
+        self.service, self.url = service, service.url
+        self.session = _Session(service.timeout)
 
     def error(self, cause: object) -> ServiceError:
         return ServiceError(f"{self.name} ({self.url}): {cause}")
@@ -64,8 +59,8 @@ class Service:
         """Call `step` until it succeeds, fails for good, or has had its attempts."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PASSING),
-            stop=tenacity.stop_after_attempt(self.attempts),
-            wait=tenacity.wait_exponential(self.pause),
+            stop=tenacity.stop_after_attempt(self.service.attempts),
+            wait=tenacity.wait_exponential(self.service.pause),
             before_sleep=self._warn,
             reraise=True,
         )
@@ -73,7 +68,7 @@ class Service:
             return retrying(step)
         except _PASSING as error:
             raise self.error(
-                f"{error}; gave up after {self.attempts} attempts"
+                f"{error}; gave up after {self.service.attempts} attempts"
             ) from None
         except ServiceError as error:
             raise self.error(error) from None
