@@ -36,9 +36,8 @@ def double(x): return 2 * x
 def install(folder, factor=2):
     package = folder / "firstrung"
     (package / "numerics").mkdir(parents=True, exist_ok=True)
-    for name in ("numerics/compiled.py", "sources.py"):
+    for name in ("numerics/compiled.py", "sources.py", "__init__.py"):
         shutil.copy(PACKAGE / name, package / name)
-    (package / "__init__.py").touch()
     (package / "helper.py").write_text(HELPER.format(factor=factor))
     (package / "example.py").write_text(KERNEL)
     return folder
