@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from astropy import units
 from astropy.table import Column
@@ -43,6 +46,11 @@ def test_a_scenario_overrides_only_what_it_names():
     assert list(runs) == ["default", "default/scenarios/steep"]
     baseline, steep = (run.tip for run in runs.values())
     assert (baseline.alpha, steep.alpha, steep.gamma) == (0.3, 0.6, None)
+
+
+def test_the_config_loads_without_numpy():
+    code = "import sys, firstrung.config.settings; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 class Limits(Section):

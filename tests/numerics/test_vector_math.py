@@ -1,7 +1,7 @@
 import numba
 import numpy as np
 import pytest
-from scipy.special import erfcx, ndtr
+from scipy.special import erfcx
 
 from firstrung.numerics import vector_math
 
@@ -21,7 +21,12 @@ def apply(function, values):
         ("exp2_single", np.exp2, np.linspace(-120, 120, 20011, dtype="f4"), 3e-7),
         ("exp", np.exp, np.linspace(-700, 700, 20011), 2e-13),
         ("log", np.log, np.geomspace(1e-300, 1e300, 20010), 1e-13),
-        ("normal_cdf", ndtr, np.linspace(-37, 9, 20011), 1e-9),
+        (
+            "tail_ratio",
+            lambda z: erfcx(z / 2**0.5) / 2,
+            np.linspace(0, 37, 20011),
+            1e-9,
+        ),
         ("tail_ratio", lambda z: erfcx(z / 2**0.5) / 2, np.geomspace(37, 1e6), 1e-3),
     ],
 )

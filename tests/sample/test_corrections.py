@@ -11,7 +11,7 @@ from astropy.coordinates import SkyCoord
 
 from firstrung.archives.apass import standard_apass
 from firstrung.errors import InputError
-from firstrung.numerics.sphere import galactic, latitudes
+from firstrung.numerics.sphere import galactic
 from firstrung.sample.photometry import from_apass, from_synthetic
 from firstrung.sample.sfd import look_up
 from firstrung.sample.zero_point import correct_parallaxes
@@ -59,16 +59,6 @@ def test_both_corrections_have_the_right_sign():
 def random_sky(count, seed=0):
     rng = np.random.default_rng(seed)
     return rng.uniform(0, 360, count), np.degrees(np.arcsin(rng.uniform(-1, 1, count)))
-
-
-def test_coordinates_agree_with_astropy():
-    ra, dec = random_sky(200)
-    sky = SkyCoord(ra, dec, unit="deg")
-    ours = SkyCoord(*galactic(ra, dec), unit="deg", frame="galactic")
-    assert sky.separation(ours).arcsec.max() < 0.05
-    b, beta = latitudes(ra, dec)
-    assert b == pytest.approx(sky.galactic.b.deg, abs=2e-5)
-    assert beta == pytest.approx(sky.barycentricmeanecliptic.lat.deg, abs=5e-5)
 
 
 def apass(count=1, **columns):

@@ -10,6 +10,7 @@ from firstrung.errors import InputError
 from firstrung.sample.chain import build_sample
 from firstrung.sample.cuts import Cuts, apply_cuts
 from firstrung.sample.selection import LI2022
+from firstrung.sample.sfd import look_up
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.giants import simulate_giants
 
@@ -56,6 +57,15 @@ def test_cuts_carry_other_columns_along(recast):
     expected = stars[10:].query("9 <= mag <= 11").reset_index(drop=True)
     pd.testing.assert_frame_equal(kept, expected, check_like=True, rtol=1e-12)
     assert "parallax" not in kept.attrs.get("units", {})
+
+
+def test_functions_of_arrays_honour_units(maps):
+    found, _ = look_up([np.pi] * units.rad, [40], maps)
+    assert found == pytest.approx(look_up([180], [40], maps)[0])
+    mock = simulate_giants(20, parallax_error=19 * units.uas)
+    pd.testing.assert_frame_equal(mock, simulate_giants(20, parallax_error=0.019))
+    with pytest.raises(InputError, match="not convertible"):
+        simulate_giants(20, parallax_error=1 * units.kpc)
 
 
 def test_a_selection_honours_units_and_masks():

@@ -12,12 +12,11 @@ from firstrung.errors import InputError
 from firstrung.numerics.sphere import moved
 from firstrung.tables.read import read_table, standardise
 
-# Each column as CDS XMatch names it, in lower case, and the quantity that it holds.
-_BANDS = ("vmag", "gpmag", "rpmag", "ipmag")
+# Each column as CDS XMatch names it, in lower case, and its standard quantity.
 _COLUMNS = {"raj2000": "ra", "dej2000": "dec"} | {
-    prefix + band: quantity
-    for band in _BANDS
-    for prefix, quantity in (("", "mag"), ("e_", "mag_error"))
+    prefix + band: f"mag_{number}{suffix}"
+    for number, band in enumerate(("vmag", "gpmag", "rpmag", "ipmag"), 2)
+    for prefix, suffix in (("", ""), ("e_", "_error"))
 }
 _NEEDED = ("rpmag", "e_rpmag", "ipmag", "e_ipmag")
 
@@ -34,17 +33,13 @@ def standard_apass(apass: Any, *also: str) -> pd.DataFrame:
         re.sub(r"\b(e_)?([gri])['_]mag", r"\1\2pmag", name.strip().lower()): name
         for name in table.columns
     }
-    standard = table[[]]
-    for name, quantity in _COLUMNS.items():
-        column = own.get(name) or (own.get(quantity) if "j2000" in name else None)
-        if column:
-            chosen = {quantity: column}
-            values = standardise(table, [quantity], columns=chosen, source=source)
-            standard[name] = values[quantity].to_numpy()
-        elif name in (*_NEEDED, *also):
+    own = {"raj2000": own.get("ra", ""), "dej2000": own.get("dec", "")} | own
+    for name in (*_NEEDED, *also):
+        if not own.get(name):
             raise InputError(f"{source}: no column {name}; it has {', '.join(table)}")
-    standard.attrs.pop("units", None)
-    return standard
+    chosen = {_COLUMNS[name]: own[name] for name in _COLUMNS if own.get(name)}
+    standard = standardise(table, list(chosen), columns=chosen, source=source)
+    return standard.rename(columns={new: old for old, new in _COLUMNS.items()})
 
 
 def at_apass_epoch(gaia: Any, match: Match) -> tuple[pd.Series, NDArray]:

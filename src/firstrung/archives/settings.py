@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from firstrung.settings import Section, in_unit
+from firstrung.settings import Mas, Section
 
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 
@@ -41,7 +41,7 @@ class Xmatch(Service):
 class Irsa(Service):
     url: Url = "https://irsa.ipac.caltech.edu/cgi-bin/DUST/nph-dust"
     """The endpoint of IRSA's dust service."""
-    max_parallax: Annotated[PositiveFloat, in_unit("mas")] = 1.0
+    max_parallax: Mas = Field(default=1.0, gt=0)
     """Each star costs a request, so none with a larger parallax (mas) is asked for."""
 
 

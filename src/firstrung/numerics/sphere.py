@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from firstrung.numerics.arrays import numbers_in
+
 # ICRS to Galactic unit vectors, as the Gaia catalogues define it.
 TO_GALACTIC = np.array(
     [
@@ -17,7 +19,7 @@ _MAS = np.radians(1 / 3.6e6)
 
 def unit_vectors(longitude: ArrayLike, latitude: ArrayLike) -> NDArray[np.float64]:
     """Shape (..., 3)."""
-    lon, lat = (np.radians(np.asarray(x, dtype=float)) for x in (longitude, latitude))
+    lon, lat = (np.radians(numbers_in("deg", x)) for x in (longitude, latitude))
     across = np.cos(lat)
     return np.stack([across * np.cos(lon), across * np.sin(lon), np.sin(lat)], axis=-1)
 
@@ -47,9 +49,9 @@ def moved(
 
     A star without a proper motion stays where it is.
     """
-    lon, lat = (np.radians(np.asarray(x, dtype=float)) for x in (ra, dec))
+    lon, lat = (np.radians(numbers_in("deg", x)) for x in (ra, dec))
     east, north = (
-        np.nan_to_num(np.asarray(x, dtype=float)) * years * _MAS for x in (pmra, pmdec)
+        np.nan_to_num(numbers_in("mas/yr", x)) * years * _MAS for x in (pmra, pmdec)
     )
     cos_lon, sin_lon, cos_lat, sin_lat = (
         f(x) for x in (lon, lat) for f in (np.cos, np.sin)

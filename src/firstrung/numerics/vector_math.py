@@ -96,10 +96,3 @@ def tail_ratio(z: float) -> float:
     """Φ(−z) exp(z²/2) within 1e-9 of its value, for 0 ≤ z ≤ 37; within 1e-3 beyond."""
     t = _TAIL_SCALE / (_TAIL_SCALE + z)
     return t * _two_chains(t, _TAIL)
-
-
-@inline
-def normal_cdf(z: float) -> float:
-    """Φ(z). Its lower tail keeps a relative precision of 1e-9."""
-    tail = exp(-0.5 * z * z) * tail_ratio(abs(z))
-    return tail if z < 0 else 1.0 - tail

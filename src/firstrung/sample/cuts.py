@@ -35,6 +35,7 @@ def apply_cuts(stars: Any, cuts: Cuts) -> Sample:
     others = [name for name in given if key(name) not in map(key, standard)]
     whole = standard.join(given[others].reset_index(drop=True))
     units = {n: u for n, u in given.attrs.get("units", {}).items() if n in others}
+    units |= standard.attrs.get("units", {})
     whole.attrs = standard.attrs | ({"units": units} if units else {})
     return continue_cuts(CutFlow.of(whole), cuts)
 

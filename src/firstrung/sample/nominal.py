@@ -1,17 +1,16 @@
 """Nominal absolute magnitudes, which take parallaxes at face value."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from firstrung.numerics.arrays import numbers_in
 from firstrung.settings import Range
 
 
 def nominal_absolute_mag(mag: ArrayLike, parallax: ArrayLike) -> NDArray[np.float64]:
     """m + 5 log10(ϖ / mas) − 10; NaN if ϖ < 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _numbers(mag, "mag") + 5 * np.log10(_numbers(parallax, "mas")) - 10
+        return numbers_in("mag", mag) + 5 * np.log10(numbers_in("mas", parallax)) - 10
 
 
 def nominal_parallax(mag: ArrayLike, absolute_mag: ArrayLike) -> NDArray[np.float64]:
@@ -22,7 +21,7 @@ def nominal_parallax(mag: ArrayLike, absolute_mag: ArrayLike) -> NDArray[np.floa
 def inside(
     mag: ArrayLike, parallax: ArrayLike, mag_range: Range, abs_range: Range
 ) -> NDArray[np.bool_]:
-    mag, absolute = _numbers(mag, "mag"), nominal_absolute_mag(mag, parallax)
+    mag, absolute = numbers_in("mag", mag), nominal_absolute_mag(mag, parallax)
     return (
         (mag_range[0] <= mag)
         & (mag <= mag_range[1])
@@ -35,7 +34,7 @@ def inside_before_rounding(
     mag: ArrayLike, parallax: ArrayLike, mag_range: Range, abs_range: Range
 ) -> NDArray[np.bool_]:
     """None is spared if stars go on beyond an edge: the table was not cut there."""
-    mag, parallax = _numbers(mag, "mag"), _numbers(parallax, "mas")
+    mag, parallax = numbers_in("mag", mag), numbers_in("mas", parallax)
     step = _last_digit(parallax)
 
     def within(steps: float) -> NDArray[np.bool_]:
@@ -53,11 +52,3 @@ def _last_digit(parallax: NDArray) -> float:
         if np.allclose(finite, finite.round(digits), rtol=1e-6, atol=0):
             return 10.0**-digits
     return 0.0
-
-
-def _numbers(values: Any, unit: str) -> NDArray[np.float64]:
-    """Floats in `unit`, and NaN for what is masked."""
-    scale = values.unit.to(unit) if getattr(values, "unit", None) else 1.0
-    numbers = scale * np.asarray(values, dtype=float)
-    mask = getattr(values, "mask", None)  # That of pandas is a method.
-    return np.where(mask, np.nan, numbers) if isinstance(mask, np.ndarray) else numbers

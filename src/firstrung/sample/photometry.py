@@ -26,7 +26,7 @@ def from_apass(table: Any) -> pd.DataFrame:
     several stars have matched goes to the nearest.
     """
     stars = standardise(table, ["source_id"], ["angdist"], source="matches")
-    matches = stars.assign(**standard_apass(table).reset_index(drop=True))
+    matches = stars.assign(**standard_apass(table))
     if "angdist" in matches and not matches["source_id"].is_unique:
         matches = nearest_rows(matches, "source_id", "angdist")
     if {"angdist", "raj2000", "dej2000"} <= set(matches):

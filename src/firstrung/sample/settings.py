@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from firstrung.sample.colour import ColourCorrection
 from firstrung.sample.selection import LI2022, Selection
-from firstrung.settings import MagRange, Range, Section, in_unit
+from firstrung.settings import Mag, MagRange, Mas, Range, Section, in_unit
 
 # Giants are up to this much fainter in G than in I: the paper's margin.
 G_MINUS_I = 1.3
@@ -21,9 +21,9 @@ class Cuts(Section):
     """Limits on dereddened I. Default: 8.6 to 11.7, or a selected table's own."""
     abs_range: MagRange | None = None
     """Limits on nominal absolute magnitude. Default: −5 to −3, or the table's own."""
-    max_mag_error: Annotated[PositiveFloat, in_unit("mag")] = 0.5
+    max_mag_error: Mag = Field(default=0.5, gt=0)
     """The largest error of I."""
-    max_parallax_error: Annotated[PositiveFloat, in_unit("mas")] = 0.5
+    max_parallax_error: Mas = Field(default=0.5, gt=0)
     """The largest parallax error, in mas."""
     max_ruwe: PositiveFloat | None = None
     """The largest RUWE; 1.4 is usual."""

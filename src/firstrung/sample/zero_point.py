@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from zero_point import zpt
 
+from firstrung.numerics.arrays import numbers_in
 from firstrung.numerics.sphere import latitudes
 from firstrung.sample.residual import residual_offset
 from firstrung.tables.read import standardise
@@ -32,9 +33,7 @@ def lindegren_zero_point(
     colour outside the range of the calibration. The latitude is in degrees.
     """
     given = (g_mag, nu_eff, pseudocolour, ecliptic_latitude, solution)
-    columns: list[NDArray] = [
-        np.ma.filled(np.ma.asarray(x, dtype=float), np.nan) for x in given
-    ]
+    columns = list(map(numbers_in, ("mag", "1/um", "1/um", "deg", ""), given))
     known = np.isin(columns[-1], (31, 95)) & np.isfinite(columns[0])
     bias = np.full(len(known), np.nan)
     rows = np.flatnonzero(known)

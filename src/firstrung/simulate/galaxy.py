@@ -1,32 +1,32 @@
 """Mock photometry of a galaxy's red giants, and artificial stars to go with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pydantic import Field
 
 from firstrung.branch.random_magnitudes import draw_magnitudes
+from firstrung.settings import Mag, Section
 
 # True magnitudes are drawn from this far above the tip, to well past the limit.
 _ABOVE_TIP = 2.5
 _PAST_LIMIT = 1.5
 
 
-@dataclass(frozen=True)
-class Camera:
+class Camera(Section):
     """Half the stars of magnitude `limit` are found; the loss sets in over `softness`.
 
     `scatter` and `bias` are those at the limit. They fall by ten for each 2.5 mag
     brighter, the scatter to a `floor`.
     """
 
-    limit: float
-    softness: float = 0.2
-    scatter: float = 0.15
-    bias: float = 0.0
-    floor: float = 0.01
+    limit: Mag = Field(kw_only=False)
+    softness: Mag = 0.2
+    scatter: Mag = 0.15
+    bias: Mag = 0.0
+    floor: Mag = 0.01
 
     def error(self, mag: NDArray) -> NDArray[np.float64]:
         return np.hypot(self.floor, self.scatter * self._faintness(mag))

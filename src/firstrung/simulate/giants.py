@@ -10,6 +10,7 @@ from firstrung.archives.criteria import Limits
 from firstrung.branch.density import law_from
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
 from firstrung.branch.random_magnitudes import draw_magnitudes
+from firstrung.numerics.arrays import numbers_in
 from firstrung.sample.selection import LI2022, Selection
 
 SELECTION = LI2022
@@ -61,8 +62,9 @@ def simulate_giants(
     rng = np.random.default_rng(seed)
     design = pd.DataFrame(
         {
-            "mag_error": mag_error * rng.lognormal(0, 0.3, count),
-            "parallax_error": parallax_error * rng.lognormal(0, 0.3, count),
+            "mag_error": numbers_in("mag", mag_error) * rng.lognormal(0, 0.3, count),
+            "parallax_error": numbers_in("mas", parallax_error)
+            * rng.lognormal(0, 0.3, count),
             "sin_b": rng.uniform(1, SIN_B_MIN**-2, count) ** -0.5,
         }
     )
