@@ -2,13 +2,13 @@
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.tip.calibration.models import (
     best_density,
     compare_densities,
     shape_prior,
 )
 from firstrung.tip.field.giants import load_giants
+from firstrung.tip.result import Fit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -26,6 +26,6 @@ if __name__ == "__main__":
         test_prior=optional,
     )
     for fit, path in zip(fits.values(), snakemake.output.laws, strict=True):
-        print(fit.details["density"], fit, sep="\n")
+        print(fit.density, fit, sep="\n")
         fit.save(path)
     best_density(fits).save(snakemake.output.best)

@@ -7,34 +7,34 @@ import pandas as pd
 from _log import start_log
 
 from firstrung.files import write_text
-from firstrung.fitting.result import Fit
 from firstrung.report.comparisons.lines import Comparison, write_comparisons
-from firstrung.tip.galaxy.fit import cautious_tip
+from firstrung.tip.result import GalaxyFit
 
 OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
 
 
-def row(name: str, kind: str, fit: Fit) -> dict[str, Any]:
+def row(name: str, kind: str, fit: GalaxyFit) -> dict[str, Any]:
     cells: dict[str, Any] = {"galaxy": name, "fit": kind, "stars": fit.n_stars}
     for parameter, estimate in fit.parameters.items():
         cells |= {parameter: estimate.value, f"{parameter}_error": estimate.half_width}
-    resampled = fit.details.get("bootstrap", {}).get("parameters", {}).get("tip", {})
     return cells | {
-        "tip_bootstrap_error": resampled.get("error"),
-        "sobel_edge": fit.details["sobel_edge"],
-        "contrast": fit.details["contrast"],
+        "tip_bootstrap_error": fit.resampled_tip and fit.resampled_tip.error,
+        "sobel_edge": fit.sobel_edge,
+        "contrast": fit.contrast,
         "converged": fit.converged,
         "simulated": fit.simulated,
         "notes": "; ".join(fit.problems + fit.notes),
     }
 
 
-def comparisons(name: str, fit: Fit, published: dict[str, Any]) -> Iterator[Comparison]:
-    truth = fit.details.get("truth", {})
+def comparisons(
+    name: str, fit: GalaxyFit, published: dict[str, Any]
+) -> Iterator[Comparison]:
+    truth = fit.truth or {}
     known = {key: {"value": value, "source": "truth"} for key, value in truth.items()}
-    results = [("tip", "tip (mag)", cautious_tip(fit)), ("beta", "β", fit["beta"])]
+    results = [("tip", "tip (mag)", fit.cautious_tip), ("beta", "β", fit["beta"])]
     for parameter, label, estimate in results:
-        reference = (known | published).get(parameter, {})
+        reference: dict[str, Any] = (known | published).get(parameter, {})
         source = reference.get("source", "")
         yield Comparison(
             "Galaxies",
@@ -53,7 +53,7 @@ if __name__ == "__main__":
     start_log(snakemake)
     names = snakemake.params.names
     fits, shapes = (
-        list(map(Fit.load, snakemake.input[key])) for key in ("fits", "shapes")
+        list(map(GalaxyFit.load, snakemake.input[key])) for key in ("fits", "shapes")
     )
     rows = [row(name, "main", fit) for name, fit in zip(names, fits, strict=True)]
     rows += [row(name, "shape", fit) for name, fit in zip(names, shapes, strict=True)]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.tip.field.fit import fit_field
+from firstrung.tip.result import Fit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -23,6 +23,4 @@ if __name__ == "__main__":
 
     fit = fit_field(snakemake.input.giants, fixed=fixed, density=settings["density"])
     print(fit)
-    replace(fit, details=fit.details | {"name": name or "β free"}).save(
-        snakemake.output.fit
-    )
+    replace(fit, name=name or "β free").save(snakemake.output.fit)

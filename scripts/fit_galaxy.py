@@ -10,9 +10,8 @@ from firstrung.tip.galaxy.stars import prepare_photometry
 if __name__ == "__main__":
     start_log(snakemake)
     settings, field = snakemake.params.settings, snakemake.params.field
-    search = {name: field.pop(name) for name in ("guess", "window")}
     photometry = prepare_photometry(*snakemake.input.tables, **field)
-    fit_with = partial(fit_photometry, photometry, priors=settings["priors"], **search)
+    fit_with = partial(fit_photometry, photometry, priors=settings["priors"])
 
     fit = fit_with(
         fixed=settings["fixed"], bootstrap=settings["bootstrap"], seed=settings["seed"]

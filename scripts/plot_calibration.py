@@ -3,13 +3,13 @@
 import pandas as pd
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.figures.tip_checks import plot_budget, plot_goodness, plot_pulls
 from firstrung.report.figures.tip_fits import plot_profiles
 from firstrung.report.figures.tip_posterior import plot_corner
 from firstrung.tables.read import read_table
 from firstrung.tip.calibration.result import Calibration
+from firstrung.tip.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -19,7 +19,7 @@ if __name__ == "__main__":
         dict(iter(read_table(snakemake.input[name]).groupby("model", sort=False)))
         for name in ("bins", "profiles")
     )
-    plane, free = read_table(snakemake.input.plane), Fit.load(snakemake.input.free)
+    plane, free = read_table(snakemake.input.plane), FieldFit.load(snakemake.input.free)
     mocks = pd.concat(map(read_table, snakemake.input.mocks))
     samples = read_table(snakemake.input.samples)
     figures = {
@@ -27,7 +27,7 @@ if __name__ == "__main__":
         "profiles": plot_profiles(profiles, plane, free),
         "goodness": plot_goodness(bins),
         "pulls": plot_pulls(mocks, read_table(snakemake.input.recovery)),
-        "posterior": plot_corner(samples, calibration.fit.details["truth"]),
+        "posterior": plot_corner(samples, calibration.fit.truth),
     }
     for name, figure in figures.items():
         simulated = calibration.fit.simulated or name == "pulls"

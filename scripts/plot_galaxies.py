@@ -2,10 +2,10 @@
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.report.figures.galaxy import plot_galaxy
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tip.galaxy.stars import prepare_photometry
+from firstrung.tip.result import GalaxyFit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -15,7 +15,7 @@ if __name__ == "__main__":
             snakemake.input[f"tables_{number}"],
             snakemake.params.reading[number],
         )
-        fit = Fit.load(snakemake.input.fits[number])
+        fit = GalaxyFit.load(snakemake.input.fits[number])
         figure = plot_galaxy(prepare_photometry(*tables, **reading), fit, name)
         save_figure(
             figure, snakemake.output[f"figure_{number}"], simulated=fit.simulated

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.report.figures.giants import plot_histograms, plot_selection
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.figures.tip_fits import plot_absolute_magnitudes, plot_literature
@@ -12,6 +11,7 @@ from firstrung.report.tip_tables import own_calibrations
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.field.giants import load_giants
+from firstrung.tip.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -25,7 +25,7 @@ if __name__ == "__main__":
     adopted_paths = (
         p for p in snakemake.input.fits if Path(p).stem in snakemake.params.models
     )
-    fits = sorted(map(Fit.load, adopted_paths), key=lambda fit: fit["beta"].value)
+    fits = sorted(map(FieldFit.load, adopted_paths), key=lambda fit: fit["beta"].value)
     held = [fit for fit in fits if fit["beta"].fixed] or fits
     figures = {
         "selection": plot_selection(giants.stars, giants.selection, adopted.tip),

@@ -2,14 +2,17 @@
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit
 from firstrung.tables.write import write_table
 from firstrung.tip.calibration.posterior import sample_posterior
 from firstrung.tip.field.giants import load_giants
+from firstrung.tip.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)
-    giants, fit = load_giants(snakemake.input.giants), Fit.load(snakemake.input.best)
+    giants, fit = (
+        load_giants(snakemake.input.giants),
+        FieldFit.load(snakemake.input.best),
+    )
     settings = snakemake.params.settings["posterior"] | {
         "seed": snakemake.params.settings["seed"]
     }

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from _log import start_log
 
-from firstrung.fitting.result import Fit, load_fits
 from firstrung.report import tip_tables
 from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.report.comparisons.tip import tip_comparisons
@@ -13,6 +12,7 @@ from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
+from firstrung.tip.result import Fit, load_fits
 
 if __name__ == "__main__":
     start_log(snakemake)

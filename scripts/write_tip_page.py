@@ -4,21 +4,21 @@ from pathlib import Path
 
 from _log import start_log
 
-from firstrung.fitting.result import load_fits
 from firstrung.report import tip_tables
 from firstrung.report.formats import write_page, write_text_table
 from firstrung.tables.read import read_table
 from firstrung.tip import literature
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration import result as calibrated
+from firstrung.tip.result import load_fits
 
 if __name__ == "__main__":
     start_log(snakemake)
     ours = calibrated.Calibration.load(snakemake.input.calibration)
-    laws = load_fits(snakemake.input.laws, by="density")
+    laws = load_fits(snakemake.input.laws)
     tables = {
         "budget": tip_tables.budget_table(ours),
-        "densities": tip_tables.density_table(laws, ours.fit.details["density"]),
+        "densities": tip_tables.density_table(laws, ours.fit.density),
         "recovery": tip_tables.recovery_table(read_table(snakemake.input.recovery)),
     }
     for name, table in tables.items():

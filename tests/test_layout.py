@@ -9,6 +9,7 @@ ORDER = [
     "files",
     "sources",
     "settings",
+    "stored",
     "numerics",
     "tables",
     "archives",

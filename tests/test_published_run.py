@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from firstrung.fitting.result import Fit
 from firstrung.tip.calibration.result import Calibration
+from firstrung.tip.result import Fit
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
@@ -54,7 +54,7 @@ def test_bias_and_coverage(results, survey):
 def test_the_budget_and_the_page(results):
     calibration = Calibration.load(results / "tip/calibration.json")
     lines = {line.name: line.error for line in calibration.lines}
-    assert calibration.fit.details["density"] == "two-component"
+    assert calibration.fit.density == "two-component"
     assert lines["parallax offset"] == pytest.approx(0.078, abs=0.008)
     assert lines["shape"] > 0.1
     page = (results / "tip.html").read_text()

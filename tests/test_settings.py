@@ -75,7 +75,7 @@ def test_quantities_are_converted():
     [
         ({"window": (3, 2)}, "window: must be two magnitudes, the brighter first"),
         ({"eror": 1}, "unknown key eror"),
-        ({"error": 2 * units.kpc}, "error: .*not convertible"),
+        ({"error": 2 * units.kpc}, "error: .*cannot be converted to mas"),
         ({"ratio": 2 * units.mas}, "ratio: .*valid number"),
         ({"count": 2 * units.mas}, "count: .*valid integer"),
     ],

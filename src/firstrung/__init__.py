@@ -35,7 +35,7 @@ _MODULES = {
     "tip.field.likelihood": ["FieldLikelihood"],
     "tip.calibration.posterior": ["sample_posterior"],
     "tip.calibration.recovery": ["own_experiment", "recover", "survey_experiment"],
-    "fitting.result": ["Fit"],
+    "tip.result": ["FieldFit", "Fit", "GalaxyFit"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -13,6 +13,11 @@ from firstrung.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def name_of(table: Any, otherwise: str = "table") -> str:
+    """What messages call a table, which may be a path or in memory."""
+    return str(table) if isinstance(table, str | os.PathLike) else otherwise
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that becomes `path` on success."""

@@ -56,17 +56,21 @@ class Section(BaseModel, metaclass=_Checked):
         return type(self)(**{**dict(self), **changes})
 
 
+def without_unit(value: Any, unit: str) -> Any:
+    """A number or a sequence of them, with any Quantity converted to `unit`."""
+    if isinstance(value, list | tuple):
+        return tuple(without_unit(part, unit) for part in value)
+    if getattr(value, "unit", None) is None:
+        return value
+    try:
+        return value.to(unit).value.tolist()
+    except ValueError:
+        raise InputError(f"{value} cannot be converted to {unit}") from None
+
+
 def in_unit(unit: str) -> BeforeValidator:
     """Marks a number, or a pair, as in `Annotated[float, in_unit("mas")]`."""
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [convert(part) for part in value]
-        if getattr(value, "unit", None) is None:
-            return value
-        return value.to(unit).value.tolist()
-
-    return BeforeValidator(convert)
+    return BeforeValidator(lambda value: without_unit(value, unit))
 
 
 def describe_faults(error: ValidationError) -> str:

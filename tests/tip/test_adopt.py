@@ -1,17 +1,20 @@
 import pytest
 
 from firstrung.errors import FitError
-from firstrung.fitting.result import Estimate, Fit
-from firstrung.tip.adopt import AdoptedTip, adopt_tip, likelihood_ratio
+from firstrung.fitting.result import Estimate
+from firstrung.tip.adopt import adopt_tip, likelihood_ratio
+from firstrung.tip.result import Fit
 
 
 def fit(tip, error, beta=None, log_likelihood=0.0, alpha=0.3, **more):
     parameters = {
         "tip": Estimate(tip, error),
         "alpha": Estimate(alpha, fixed=True),
+        "gamma": Estimate(0.3, fixed=True),
         "beta": Estimate(beta or 0.82, fixed=beta is not None),
     }
-    return Fit(4034, log_likelihood, True, parameters, **more)
+    more |= {"log_likelihood": log_likelihood, "parameters": parameters}
+    return Fit(n_stars=4034, converged=True, **more)
 
 
 TABLE_3 = {
@@ -49,14 +52,3 @@ def test_likelihood_ratio_needs_nested_models():
     )
     assert likelihood_ratio(fit(-4, 0.1, 0.3, alpha=0.5), free) is None
     assert likelihood_ratio(free, free) is None
-
-
-def test_format_1_still_opens(tmp_path):
-    text = """{"tip": -3.9, "statistical": 0.05, "systematic": 0.09, "n_stars": 4034,
-    "simulated": false, "notes": ["a"], "format": "firstrung-adopted-tip",
-    "format_version": 1}"""
-    (tmp_path / "old.json").write_text(text)
-    adopted = AdoptedTip.load(tmp_path / "old.json")
-    assert adopted == AdoptedTip(-3.9, 0.05, 0.09, 4034, False, ["a"])
-    adopted.save(tmp_path / "new.json")
-    assert AdoptedTip.load(tmp_path / "new.json") == adopted

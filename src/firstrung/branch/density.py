@@ -29,7 +29,7 @@ Density = tuple[float, float, float, float]
 
 
 def _height(start: float, scale: float, high: float = 30.0) -> Parameter:
-    return Parameter(start, 0.1, high, scale, logarithmic=True)
+    return Parameter(start, 0.1, high, scale, logarithmic=True, unit="kpc")
 
 
 class Exponential(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from firstrung.archives.criteria import Limits
+from firstrung.branch.typical import MEAN_EXTINCTION
 
 # A_G and E(BP−RP) in units of A_I, for a K giant.
 _G_EXTINCTION, _REDDENING = 1.45, 0.75
-MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.
 
 
 def draw_colours(

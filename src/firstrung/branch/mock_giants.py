@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from firstrung.branch.density import law_from
 from firstrung.branch.random_magnitudes import draw_magnitudes
 from firstrung.branch.truth import Truth
+from firstrung.branch.typical import DENSITY
 from firstrung.errors import InputError
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.sample.selection import Selection
@@ -30,7 +31,7 @@ def redraw_giants(
     truth: Mapping[str, float],
     *,
     selection: Selection,
-    density: str = "exponential",
+    density: str = DENSITY,
     error_trend: float = 0.0,
     seed: int | np.random.Generator = 0,
 ) -> pd.DataFrame:

@@ -4,17 +4,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from firstrung.branch.typical import SLOPE_PRIORS
 from firstrung.commands.options import (
     assignments,
+    check_figure,
     column_option,
     figure_option,
     fix_option,
     json_option,
     number,
 )
+from firstrung.tip.galaxy.settings import FieldSettings
 
 if TYPE_CHECKING:
-    from firstrung.fitting.result import Estimate
+    from firstrung.tip.result import GalaxyFit
+
+_PRIORS = " ".join(f"{n}={mean},{width}" for n, (mean, width) in SLOPE_PRIORS.items())
 
 
 def _mean_and_width(text: str) -> tuple[float, float]:
@@ -22,32 +27,18 @@ def _mean_and_width(text: str) -> tuple[float, float]:
     return mean, width
 
 
+def _field_option(name: str, **form: Any) -> Any:
+    field, flag = FieldSettings.model_fields[name], f"--{name.replace('_', '-')}"
+    return click.option(flag, default=field.default, help=field.description, **form)
+
+
 @click.command()
 @click.argument("table")
-@click.option(
-    "--guess",
-    type=number,
-    metavar="MAG",
-    help="The tip, to within 0.5 mag. Without it the whole table is searched.",
-)
-@click.option(
-    "--colour-range",
-    type=(float, float),
-    metavar="LO HI",
-    help="Keep only the stars between these colours.",
-)
-@click.option(
-    "--window",
-    default=1.0,
-    metavar="MAG",
-    help="Fit the stars within this many magnitudes of the tip.",
-)
-@click.option(
-    "--extinction", default=0.0, metavar="MAG", help="Subtract this from magnitudes."
-)
-@click.option(
-    "--reddening", default=0.0, metavar="MAG", help="Subtract this from colours."
-)
+@_field_option("guess", type=number, metavar="MAG")
+@_field_option("colour_range", type=(float, float), metavar="LO HI")
+@_field_option("window", metavar="MAG")
+@_field_option("extinction", metavar="MAG")
+@_field_option("reddening", metavar="MAG")
 @click.option(
     "--artificial-stars",
     metavar="TABLE",
@@ -67,7 +58,7 @@ def _mean_and_width(text: str) -> tuple[float, float]:
     multiple=True,
     metavar="NAME=MEAN,SIGMA",
     callback=assignments(_mean_and_width),
-    help="A Gaussian prior. Repeatable.  [default: alpha=0.3,0.07 gamma=0.3,0.2]",
+    help=f"A Gaussian prior. Repeatable.  [default: {_PRIORS}]",
 )
 @click.option(
     "--bootstrap",
@@ -88,6 +79,8 @@ def galaxy(
     table: str,
     slopes: str,
     priors: dict[str, tuple[float, float]],
+    fixed: dict[str, float],
+    bootstrap: int | None,
     calibration: tuple[float, float] | None,
     as_json: bool,
     figure: str | None,
@@ -99,55 +92,45 @@ def galaxy(
     alpha, beta and gamma.
     """
     from firstrung.files import to_json
-    from firstrung.tip.galaxy.fit import (
-        SLOPE_PRIORS,
-        cautious_tip,
-        fit_photometry,
-        with_distance,
-    )
+    from firstrung.tip.galaxy.fit import fit_photometry
     from firstrung.tip.galaxy.stars import prepare_photometry
 
-    fitting = {
-        name: options.pop(name) for name in ("guess", "window", "fixed", "bootstrap")
-    }
+    check_figure(figure, table, options["artificial_stars"])
     photometry = prepare_photometry(table, **options)
     fit = fit_photometry(
         photometry,
         priors=priors if slopes == "free" else {**SLOPE_PRIORS, **priors},
         stay_on_edge=slopes == "guarded",
-        **fitting,
+        fixed=fixed,
+        bootstrap=bootstrap,
     ).require_usable(table)
     if calibration:
-        fit = with_distance(fit, *calibration)
+        fit = fit.with_distance(*calibration)
     if figure:
         from firstrung.report.figures.galaxy import plot_galaxy
         from firstrung.report.figures.style import save_figure, use_style
 
         use_style()
         save_figure(plot_galaxy(photometry, fit), [figure], simulated=fit.simulated)
-    if as_json:
-        click.echo(to_json(fit.to_dict()))
-    else:
-        click.echo(f"{fit}\n{_checks(fit.details, cautious_tip(fit))}")
+    click.echo(to_json(fit.to_dict()) if as_json else f"{fit}\n{_checks(fit)}")
 
 
-def _checks(details: dict[str, Any], tip: "Estimate") -> str:
+def _checks(fit: "GalaxyFit") -> str:
+    (low, high), tip = fit.window, fit.cautious_tip
     lines = [
-        "Window {:.2f} to {:.2f} mag; Sobel edge {sobel_edge:.2f}; "
-        "contrast {contrast:.1f}".format(*details["window"], **details)
+        f"Window {low:.2f} to {high:.2f} mag; Sobel edge {fit.sobel_edge:.2f}; "
+        f"contrast {fit.contrast:.1f}"
     ]
-    for name, spread in details.get("bootstrap", {}).get("parameters", {}).items():
-        lines.append(
-            f"Bootstrap: {name} {spread['lower']:.4f} to {spread['upper']:.4f}"
-        )
-    if "bootstrap" in details and not tip.fixed:
+    for name, spread in fit.bootstrap.parameters.items() if fit.bootstrap else ():
+        lines.append(f"Bootstrap: {name} {spread.lower:.4f} to {spread.upper:.4f}")
+    if fit.resampled_tip:
         lines.append(
             f"Tip, spanning both: {tip.value:.3f} ({tip.lower:.3f} to {tip.upper:.3f})"
         )
-    if modulus := details.get("distance_modulus"):
-        dust = "" if details["extinction"] else ", with no correction for extinction"
+    if modulus := fit.distance_modulus:
+        dust = "" if fit.extinction else ", with no correction for extinction"
         lines.append(
-            f"Distance modulus {modulus['value']:.3f} ({modulus['lower']:.3f} to "
-            f"{modulus['upper']:.3f}), or {details['megaparsecs']:.3g} Mpc{dust}"
+            f"Distance modulus {modulus.value:.3f} ({modulus.lower:.3f} to "
+            f"{modulus.upper:.3f}), or {fit.megaparsecs:.3g} Mpc{dust}"
         )
     return "\n".join(lines)

@@ -2,7 +2,9 @@
 
 import click
 
+from firstrung.branch.typical import DENSITY
 from firstrung.commands.options import (
+    check_figure,
     column_option,
     figure_option,
     fix_option,
@@ -28,7 +30,7 @@ from firstrung.commands.options import (
 @fix_option
 @click.option(
     "--density",
-    default="exponential",
+    default=DENSITY,
     metavar="LAW",
     help="The density law: exponential, two-component or disc-halo.",
 )
@@ -64,6 +66,7 @@ def tip(
     from firstrung.tip.field.fit import fit_giants
     from firstrung.tip.field.giants import load_giants
 
+    check_figure(figure, table)
     giants = load_giants(table, mag_range, abs_range, columns=columns)
     fit = fit_giants(giants, fixed=fixed, density=density, fit_offset=fit_offset)
     bins = None

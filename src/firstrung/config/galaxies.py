@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
-from firstrung.settings import File, Name, Range, Section
+from firstrung.branch.typical import SLOPE, SLOPE_PRIORS
+from firstrung.settings import File, Name, Section
+from firstrung.tip.galaxy.settings import MAX_BOOTSTRAP, FieldSettings
 
 ShapeName = Literal["alpha", "beta", "gamma"]
 
@@ -18,7 +20,7 @@ class Reference(Section):
     """Where it stands."""
 
 
-class GalaxyField(Section):
+class GalaxyField(FieldSettings):
     name: Name
     """Names the field's results and its figure."""
     table: File | None = None
@@ -27,18 +29,6 @@ class GalaxyField(Section):
     """In place of `table`, a published file, such as `galaxies/M101.csv`."""
     artificial_stars: File | None = None
     """A table of `mag_in` and `mag_out`, for completeness, bias and scatter."""
-    columns: dict[str, str] = {}
-    """The column to take for a quantity, as in `mag: F814W`."""
-    guess: float | None = None
-    """The tip to within 0.5 mag. Without it the whole table is searched."""
-    window: Annotated[float, Field(ge=0.3, le=3)] = 1.0
-    """Stars within this many magnitudes of the tip are fitted."""
-    colour_range: Range | None = None
-    """Keep only the stars between these dereddened colours."""
-    extinction: NonNegativeFloat = 0.0
-    """Subtracted from every magnitude."""
-    reddening: NonNegativeFloat = 0.0
-    """Subtracted from every colour."""
     published: dict[Literal["tip", "beta"], Reference] = {}
     """Values for the summary to set beside the fit's."""
 
@@ -50,8 +40,8 @@ class Mock(Section):
     beta: float
     limit: float
     stars: int
-    alpha: float = 0.3
-    gamma: float = 0.3
+    alpha: float = SLOPE
+    gamma: float = SLOPE
 
 
 MOCKS = {
@@ -88,14 +78,11 @@ class Galaxies(Section):
     """Four mocks with known truth; HST fields of NGC 253, 891, 4258, 4565; or none."""
     fields: tuple[GalaxyField, ...] | None = None
     """Your own list of fields, in place of those of `source`. `[]` fits none."""
-    fixed: dict[ShapeName, float] = {"alpha": 0.3, "gamma": 0.3}
+    fixed: dict[ShapeName, float] = {"alpha": SLOPE, "gamma": SLOPE}
     """Held in each galaxy's main fit. A second fit frees them under `priors`."""
-    priors: dict[ShapeName, tuple[float, PositiveFloat]] = {
-        "alpha": (0.3, 0.07),
-        "gamma": (0.3, 0.2),
-    }
+    priors: dict[ShapeName, tuple[float, PositiveFloat]] = SLOPE_PRIORS
     """Mean and standard deviation of Gaussian priors on what is not fixed."""
-    bootstrap: Annotated[int, Field(ge=0, le=100_000)] = 100
+    bootstrap: Annotated[int, Field(ge=0, le=MAX_BOOTSTRAP)] = 100
     """Resamplings of each main fit; 0 for none."""
 
     @property

@@ -2,23 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
+from firstrung.branch.typical import DENSITY, SLOPE
 from firstrung.settings import Section
+from firstrung.tip.calibration.settings import Systematics
 
 Beta = Annotated[float, Field(ge=0, le=3)]
 Mocks = Annotated[int, Field(ge=30)]
-
-
-class Budget(Section):
-    offset_error: NonNegativeFloat = Field(default=0.005, le=0.02)
-    """The error of the parallax zero point, in mas (Eq. 1)."""
-    zero_point_error: NonNegativeFloat = 0.01
-    """The error of the photometric zero point, in mag."""
-    extinction_error: NonNegativeFloat = 0.16
-    """The fractional error of the extinction scale."""
-    mean_extinction: NonNegativeFloat = 0.063
-    """The mean A_I, for a sample that does not list its own; this is the paper's."""
 
 
 class Recovery(Section):
@@ -51,7 +42,7 @@ class Calibration(Section):
     """The density laws to compare."""
     goodness_mocks: Mocks = 50
     """Mocks behind each goodness-of-fit p-value."""
-    budget: Budget = Budget()
+    budget: Systematics = Systematics()
     recovery: Recovery = Recovery()
     posterior: Posterior = Posterior()
 
@@ -59,11 +50,11 @@ class Calibration(Section):
 class Tip(Section):
     betas: Literal["galaxies"] | tuple[Beta, ...] = "galaxies"
     """The fixed values of β; or each reference galaxy's, with that galaxy's slopes."""
-    alpha: float | None = Field(default=0.3, ge=0, le=2)
+    alpha: float | None = Field(default=SLOPE, ge=0, le=2)
     """The slope below the tip in the paper's recipe; `null` fits it."""
-    gamma: float | None = Field(default=0.3, ge=0, le=6)
+    gamma: float | None = Field(default=SLOPE, ge=0, le=6)
     """The slope above the tip in the paper's recipe; `null` fits it."""
-    density: str = "exponential"
+    density: str = DENSITY
     """The density law in the paper's recipe."""
     parallax_offset: float = Field(default=0.0, ge=-0.03, le=0.03)
     """Observed minus true parallax, in mas, as a term of the model in both recipes."""

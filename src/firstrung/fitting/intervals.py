@@ -19,9 +19,9 @@ def trace_profile(
     points = []
     for values in path:
         held = tuple(surface.names.index(name) for name in values)
-        # A strong break and a steep bright slope mimic each other, so with both free
-        # there can be two ridges, and the last point may lie on the lower one.
-        ridges = {"beta", "gamma"} <= set(surface.names) - set(values)
+        # Where there are two ridges, the last point may lie on the lower one.
+        free = set(surface.names) - set(values)
+        ridges = any(surface.parameters[name].mimics in free for name in free)
         climbs = [
             surface.climb(surface.moved(origin, values), held, tolerance)
             for origin in ([start, surface.start] if ridges else [start])

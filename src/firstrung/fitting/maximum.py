@@ -1,4 +1,4 @@
-"""Maximum likelihood with honest errors, for any model that has a tip."""
+"""Maximum likelihood with Hessian errors and profile intervals."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,34 +6,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.fitting.intervals import follow_to_level, trace_outwards
-from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.result import ONE_SIGMA_DROP, Estimate, Maximum
 from firstrung.fitting.surface import Point, Surface
 
 # A maximum within this of the best, in ln L, is inside the 95% interval.
 RIVAL_DROP = 2.0
+# Maxima are one, if the parameter sought differs by less than this between them.
+_DISTINCT = 0.03
 OPEN_INTERVAL = "the interval of {} is open: it reaches a bound"
 
 
 def maximise(
     surface: Surface,
+    sought: str,
+    trials: Sequence[float] = (),
     *,
-    n_stars: int,
-    tips: Sequence[float] = (),
     intervals: Collection[str] | None = None,
-    drop: float = 0.5,
-) -> Fit:
+    drop: float = ONE_SIGMA_DROP,
+) -> Maximum:
     """Find the highest maximum, its Hessian errors and its profile intervals.
 
     Args:
         surface: The likelihood, with its parameters and those that are fixed.
-        n_stars: For the record.
-        tips: Ascending trial tips. Every maximum that they bracket is climbed. Without
-            any, the search is local, from the parameters' starts.
+        sought: The parameter for whose sake the fit is made.
+        trials: Ascending values of it. Every maximum that they bracket is climbed.
+            Without any, the search is local, from the parameters' starts.
         intervals: The parameters that get a profile interval; by default, all.
         drop: The fall in ln L that ends an interval. An interval spans every point
             found within `drop` of the best, so a flat or bumpy profile makes it wide.
     """
-    scan, peaks = _search(surface, tips)
+    scan, peaks = _search(surface, sought, trials)
     wanted = [n for n in surface.names if intervals is None or n in intervals]
     best = peaks[0]
     while True:
@@ -45,27 +47,32 @@ def maximise(
         best = surface.climb(highest.position)
 
     open_ended = _open_ended(surface, ends)
-    problems, usable = _problems(surface, best, covariance, "tip" in open_ended)
+    problems, usable = _problems(
+        surface, best, covariance, sought, sought in open_ended
+    )
     values = surface.values(best.position)
-    return Fit(
-        n_stars=n_stars,
+    return Maximum(
         log_likelihood=best.height - (surface.prior(values)[0] if surface.prior else 0),
         converged=not problems,
         usable=usable,
         parameters=_estimates(surface, best, covariance, ends),
         problems=problems,
-        notes=_rivals(surface, best, peaks)
+        notes=_rivals(surface, sought, best, peaks)
         + [OPEN_INTERVAL.format(name) for name in open_ended],
         covariance=_named_covariance(surface, best, covariance),
+        interval_drop=drop,
     )
 
 
-def _search(surface: Surface, tips: Sequence[float]) -> tuple[list[Point], list[Point]]:
-    """The profile at the trial tips, and the maxima, highest first."""
-    if "tip" not in surface.names or not len(tips):
+def _search(
+    surface: Surface, sought: str, trials: Sequence[float]
+) -> tuple[list[Point], list[Point]]:
+    """The profile at the trials, and the maxima, highest first."""
+    if sought not in surface.names or not len(trials):
         return [], [surface.climb(surface.start)]
-    scan = trace_outwards(surface, [{"tip": t} for t in tips], len(tips) // 2, 1e-2)
-    index = surface.names.index("tip")
+    path = [{sought: trial} for trial in trials]
+    scan = trace_outwards(surface, path, len(path) // 2, 1e-2)
+    index = surface.names.index(sought)
     starts = []
     for place, point in enumerate(scan):
         uphill = place + (1 if point.slope[index] > 0 else -1)
@@ -111,9 +118,9 @@ def _intervals(
 
 
 def _problems(
-    surface: Surface, best: Point, covariance: NDArray, tip_is_open: bool
+    surface: Surface, best: Point, covariance: NDArray, sought: str, is_open: bool
 ) -> tuple[list[str], bool]:
-    """Why the fit has not converged, and whether its tip is a result all the same."""
+    """Why the fit has not converged, and whether `sought` is a result all the same."""
     if not np.isfinite(best.height):
         return ["the likelihood is not finite"], False
     values, bounded = surface.values(best.position), surface.at_bound(best.position)
@@ -130,7 +137,7 @@ def _problems(
         stopped_short = bool(still_to_gain > 0.01)
     if stopped_short:
         problems.append("the search stopped short of a maximum")
-    return problems, not (stopped_short or "tip" in names or (flat and tip_is_open))
+    return problems, not (stopped_short or sought in names or (flat and is_open))
 
 
 def _estimates(
@@ -163,16 +170,17 @@ def _named_covariance(
     return {a: {b: float(scaled[i, j]) for j, b in known} for i, a in known}
 
 
-def _rivals(surface: Surface, best: Point, peaks: list[Point]) -> list[str]:
-    notes = []
-    tips = [surface.values(best.position)["tip"]]
+def _rivals(
+    surface: Surface, sought: str, best: Point, peaks: list[Point]
+) -> list[str]:
+    notes, known = [], [surface.values(best.position)[sought]]
     for peak in peaks:
-        tip, fall = surface.values(peak.position)["tip"], best.height - peak.height
-        distinct = min(abs(tip - other) for other in tips) > 0.03
-        if distinct and fall < RIVAL_DROP:
-            tips.append(tip)
+        value, fall = surface.values(peak.position)[sought], best.height - peak.height
+        if fall < RIVAL_DROP and min(abs(value - x) for x in known) > _DISTINCT:
+            known.append(value)
             notes.append(
-                f"a second maximum at tip = {tip:.3f} is only {fall:.2f} lower in ln L"
+                f"a second maximum at {sought} = {value:.3f} is only {fall:.2f} lower "
+                "in ln L"
             )
     return notes
 

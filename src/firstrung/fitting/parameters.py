@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from firstrung.errors import InputError
+from firstrung.settings import without_unit
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class Parameter:
 
     `scale` is a rough statistical error, which conditions the search. A parameter that
     is `logarithmic` is searched in its natural logarithm, and `scale` is in that too.
+    A Quantity given for it is converted to `unit`. If it `mimics` another parameter,
+    the likelihood can have two ridges while both are free.
     """
 
     start: float
@@ -23,6 +25,8 @@ class Parameter:
     high: float
     scale: float
     logarithmic: bool = False
+    unit: str = ""
+    mimics: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,8 @@ class GaussianPrior:
     """A joint Gaussian prior on the named parameters."""
 
     names: Sequence[str]
-    mean: ArrayLike
-    covariance: ArrayLike
+    mean: Sequence[float]
+    covariance: Sequence[Sequence[float]]
 
     def __call__(self, values: Mapping[str, float]) -> tuple[float, dict[str, float]]:
         """ln prior, zero at its peak, and its gradient."""
@@ -40,11 +44,12 @@ class GaussianPrior:
         return float(offset @ slope) / 2, dict(zip(self.names, slope, strict=True))
 
 
-def check_fixed(
-    fixed: Mapping[str, float], parameters: Mapping[str, Parameter]
-) -> None:
-    """Refuse an unknown name, and a value outside the model's bounds."""
-    for name, value in fixed.items():
+def checked_values(
+    values: Mapping[str, float], parameters: Mapping[str, Parameter]
+) -> dict[str, float]:
+    """Plain numbers. Refuses an unknown name, and a value outside its bounds."""
+    checked = {}
+    for name, value in values.items():
         if name not in parameters:
             guess = difflib.get_close_matches(name.lower(), parameters, 1)
             hint = f" (did you mean {guess[0]}?)" if guess else ""
@@ -52,6 +57,8 @@ def check_fixed(
                 f"no parameter is named {name!r}{hint}; this model has "
                 f"{', '.join(parameters)}"
             )
+        value = checked[name] = float(without_unit(value, parameters[name].unit))
         low, high = parameters[name].low, parameters[name].high
         if not low <= value <= high:
             raise InputError(f"{name} = {value:g} is outside {low:g} to {high:g}")
+    return checked

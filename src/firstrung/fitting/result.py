@@ -1,15 +1,13 @@
-"""The result of a fit, and its stored form."""
+"""What a search for the maximum finds."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from firstrung.errors import FitError
-from firstrung.files import PathLike, read_json, write_json
+from firstrung.stored import MaybeFinite
 
-FORMAT = "firstrung-fit"
-FORMAT_VERSION = 1
+# The fall in ln L that ends a 68% interval.
+ONE_SIGMA_DROP = 0.5
 
 
 @dataclass(frozen=True)
@@ -35,29 +33,28 @@ class Estimate:
         return (self.upper - self.lower) / 2
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A maximum-likelihood fit of field giants or of a galaxy.
+@dataclass(frozen=True, kw_only=True)
+class Maximum:
+    """The maximum of a likelihood; `maximum[name]` is a parameter's `Estimate`.
 
     Attributes:
         log_likelihood: Natural logarithm, without any prior.
         converged: The search ended at a maximum that lies inside all bounds.
-        usable: The tip is a result, though another parameter may be at a bound.
+        usable: The parameter sought is a result, though another may be at a bound.
         problems: Why the fit has not converged.
-        notes: What else a reader must know, such as excluded stars or a second maximum.
+        notes: What else a reader must know, such as a second maximum.
         covariance: From the Hessian, by the names of two free parameters.
-        details: What was fitted and how: selection, density law, window, truth.
+        interval_drop: The fall in ln L that ends the intervals.
     """
 
-    n_stars: int
-    log_likelihood: float
+    log_likelihood: MaybeFinite
     converged: bool
     parameters: dict[str, Estimate]
     usable: bool = True
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     covariance: dict[str, dict[str, float]] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
+    interval_drop: float = ONE_SIGMA_DROP
 
     def __getitem__(self, name: str) -> Estimate:
         return self.parameters[name]
@@ -70,57 +67,27 @@ class Fit:
     def fixed(self) -> dict[str, float]:
         return {name: self[name].value for name in self.parameters if self[name].fixed}
 
-    @property
-    def central_tip(self) -> tuple[float, float]:
-        """The middle of the tip's interval, and its half-width scaled to one sigma."""
-        tip = self["tip"]
-        if tip.lower is None or tip.upper is None:
-            raise FitError("this fit has no interval for the tip")
-        sigmas = math.sqrt(2 * self.details.get("interval_drop", 0.5))
-        return (tip.lower + tip.upper) / 2, (tip.upper - tip.lower) / 2 / sigmas
+    def with_note(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
 
-    @property
-    def simulated(self) -> bool:
-        return bool(self.details.get("simulated"))
+    def refused(self, problem: str) -> Self:
+        """The same maximum, as no result."""
+        problems = [*self.problems, problem]
+        return replace(self, converged=False, usable=False, problems=problems)
 
-    def require_usable(self, what: str) -> Self:
-        if not self.usable:
-            raise FitError(f"{what} gives no tip: {'; '.join(self.problems)}")
-        return self
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"format": FORMAT, "format_version": FORMAT_VERSION}
-
-    def save(self, path: PathLike) -> None:
-        write_json(self.to_dict(), path)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        return cls.from_dict(read_json(path, FORMAT, FORMAT_VERSION))
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        known = {field.name: stored[field.name] for field in fields(cls)}
-        known["parameters"] = {n: Estimate(**e) for n, e in known["parameters"].items()}
-        return cls(**known)
-
-    def __str__(self) -> str:
-        lines = ["SIMULATED DATA"] if self.simulated else []
+    def describe(self, data: str) -> str:
+        """A table of the estimates, for a fit to `data`."""
+        lines = []
         if not self.converged:
             verdict = "NOT CONVERGED" if self.usable else "NO RESULT"
             lines += [f"{verdict}: {problem}" for problem in self.problems]
-        lines.append(f"{self.n_stars:,} stars, ln L = {self.log_likelihood:.2f}")
-        level = math.erf(math.sqrt(self.details.get("interval_drop", 0.5)))
+        lines.append(f"{data}, ln L = {self.log_likelihood:.2f}")
+        level = math.erf(math.sqrt(self.interval_drop))
         lines.append(
             f"{'':16}{'value':>9}   {f'{level:.0%} interval':^20}   Hessian error"
         )
         lines += [f"{name:16}{_line(self[name])}" for name in self.parameters]
         return "\n".join(lines + [f"Note: {note}." for note in self.notes])
-
-
-def load_fits(paths: Iterable[PathLike], by: str = "name") -> dict[str, Fit]:
-    """Stored fits, by one of their details."""
-    return {fit.details[by]: fit for fit in map(Fit.load, paths)}
 
 
 def _line(estimate: Estimate) -> str:

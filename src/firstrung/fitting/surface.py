@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
-from firstrung.fitting.parameters import GaussianPrior, Parameter, check_fixed
+from firstrung.fitting.parameters import GaussianPrior, Parameter, checked_values
 
 # From every parameter's value to ln L and its derivative by each.
 LogLikelihood = Callable[[Mapping[str, float]], tuple[float, Mapping[str, float]]]
@@ -32,10 +32,9 @@ class Surface:
         fixed: Mapping[str, float],
         prior: GaussianPrior | None = None,
     ) -> None:
-        check_fixed(fixed, parameters)
         self.log_likelihood, self.prior = log_likelihood, prior
         self.parameters = dict(parameters)
-        self.fixed = {name: float(value) for name, value in fixed.items()}
+        self.fixed = checked_values(fixed, parameters)
         self.names = [name for name in parameters if name not in fixed]
         free = [parameters[name] for name in self.names]
         self.scales = np.array([parameter.scale for parameter in free])

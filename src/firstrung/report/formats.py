@@ -14,6 +14,8 @@ from firstrung.files import PathLike, write_text
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    # After the end of a row, these two would be options of that command.
+    | {"[": "{[}", "*": "{*}"}
     | {"á": r"\'a", "í": r"\'i", "ó": r"\'o"}
     | {
         character: f"${symbol}$"

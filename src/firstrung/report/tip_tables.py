@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.result import Estimate
 from firstrung.report.formats import number, with_error
 from firstrung.tip.adopt import AdoptedTip, likelihood_ratio
 from firstrung.tip.calibration.result import Calibration, Line
 from firstrung.tip.literature import CALIBRATIONS, FIELD, Published
+from firstrung.tip.result import FieldFit, Fit
 
 _SAMPLE_COLUMNS = {
     "g_mag": "G",
@@ -56,11 +57,13 @@ def paper_budget_table(
     )
 
 
-def beta_table(fits: Mapping[str, Fit], galaxies: Mapping[str, Fit]) -> pd.DataFrame:
+def beta_table(
+    fits: Mapping[str, FieldFit], galaxies: Mapping[str, Fit]
+) -> pd.DataFrame:
     """Table 3: the tip for each β, tested against the fit in which β is free."""
     free = next(fit for fit in fits.values() if not fit["beta"].fixed)
 
-    def row(name: str, fit: Fit) -> dict[str, str]:
+    def row(name: str, fit: FieldFit) -> dict[str, str]:
         statistic, p_value = likelihood_ratio(fit, free) or (None, None)
         return {
             "Fit": name,
@@ -142,8 +145,8 @@ def scenario_table(tips: Mapping[str, AdoptedTip]) -> pd.DataFrame:
     return _table(rows, "The tip by the paper's recipe in each scenario.")
 
 
-def density_table(fits: Mapping[str, Fit], chosen: str) -> pd.DataFrame:
-    def row(name: str, fit: Fit) -> dict[str, str]:
+def density_table(fits: Mapping[str, FieldFit], chosen: str) -> pd.DataFrame:
+    def row(name: str, fit: FieldFit) -> dict[str, str]:
         law = list(fit.values.items())[4:]
         gain = fit.log_likelihood - fits[chosen].log_likelihood
         return {

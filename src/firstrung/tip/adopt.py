@@ -2,23 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Self
 
 from scipy.special import chdtrc
 
 from firstrung.errors import FitError
-from firstrung.files import PathLike, read_json, write_json
-from firstrung.fitting.result import Fit
-
-FORMAT = "firstrung-adopted-tip"
-FORMAT_VERSION = 1
+from firstrung.stored import Stored
+from firstrung.tip.result import Fit
 
 
 @dataclass(frozen=True)
-class AdoptedTip:
+class AdoptedTip(Stored):
     """The midpoint and half-range of the fits' tips, with their typical error."""
+
+    FORMAT = "firstrung-adopted-tip"
 
     tip: float
     statistical: float
@@ -30,16 +28,6 @@ class AdoptedTip:
     @property
     def total(self) -> float:
         return math.hypot(self.statistical, self.systematic)
-
-    def save(self, path: PathLike) -> None:
-        version = {"format": FORMAT, "format_version": FORMAT_VERSION}
-        write_json(asdict(self) | version, path)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        stored = read_json(path, FORMAT, FORMAT_VERSION)
-        del stored["format"], stored["format_version"]
-        return cls(**stored)
 
 
 def adopt_tip(fits: Mapping[str, Fit]) -> AdoptedTip:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from firstrung.fitting.result import Fit
 from firstrung.report.comparisons.lines import Comparison
 from firstrung.tip.adopt import AdoptedTip, doubts
 from firstrung.tip.calibration.result import (
@@ -12,15 +11,19 @@ from firstrung.tip.calibration.result import (
     hubble_constant,
 )
 from firstrung.tip.literature import FREEDMAN_2021, RECIPES, Recipe
+from firstrung.tip.result import FieldFit
 
 Reference = tuple[float | None, float | None, str]
 
 
 def tip_comparisons(
-    fits: Mapping[str, Fit], adopted: AdoptedTip, ours: Calibration | None, source: str
+    fits: Mapping[str, FieldFit],
+    adopted: AdoptedTip,
+    ours: Calibration | None,
+    source: str,
 ) -> Iterator[Comparison]:
     """A fit is compared with a paper only if `source` is that paper's sample."""
-    truth = next(iter(fits.values())).details["truth"]
+    truth = next(iter(fits.values())).truth
     recipe = RECIPES.get(source)
     overall: Reference = (None, None, "")
     if truth:
@@ -55,16 +58,14 @@ def tip_comparisons(
         yield row(f"tip for {_shape(name, fit)}", tip, fit["tip"].error, beside, note)
 
 
-def _shape(name: str, fit: Fit) -> str:
+def _shape(name: str, fit: FieldFit) -> str:
     return name if name.startswith("β") else f"β = {fit['beta'].value:.3f} of {name}"
 
 
-def _published(fit: Fit, recipe: Recipe | None) -> Reference:
+def _published(fit: FieldFit, recipe: Recipe | None) -> Reference:
     slopes = fit.fixed
     beta = slopes.pop("beta", None)
-    same_model = (
-        recipe and slopes == recipe.slopes and fit.details["density"] == "exponential"
-    )
+    same_model = recipe and slopes == recipe.slopes and fit.density == "exponential"
     if recipe and same_model and beta in recipe.fits:
         return (*recipe.fits[beta], recipe.result.study)
     return None, None, ""

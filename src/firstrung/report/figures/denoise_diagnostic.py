@@ -12,7 +12,15 @@ from matplotlib.ticker import LogLocator
 from firstrung.denoise.dust.dereddening import dereddened
 from firstrung.denoise.pipeline import Denoised
 from firstrung.denoise.posterior.summaries import OUTSIDE_PRIOR
-from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.report.figures.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    PAGE,
+    RED,
+    literal,
+    new_figure,
+)
 
 _BINS = 120
 
@@ -28,7 +36,7 @@ def plot_diagnostic(result: Denoised, title: str) -> Figure:
         f"{count:,} {flag.replace('_', ' ') or 'de-noised'}"
         for flag, count in sorted(result.flags.items())
     )
-    figure.suptitle(f"{title}: {counts}", parse_math=False, size="medium", wrap=True)
+    figure.suptitle(f"{literal(title)}: {counts}", size="medium", wrap=True)
     good = stars[stars["flag"] == ""]
     if len(good):
         rows = figure.add_gridspec(2, height_ratios=[4, 3])
@@ -66,7 +74,7 @@ def _diagrams(axes: Any, stars: pd.DataFrame, result: Denoised) -> None:
             counts, colours, norm, aspect="auto", extent=extent, interpolation="none"
         )
         ax.set_title(name)
-        ax.set_xlabel(prior.features.bands.get("colour", "Colour"), parse_math=False)
+        ax.set_xlabel(literal(prior.features.bands.get("colour", "Colour")))
     outside = (stars["flag"] == OUTSIDE_PRIOR).to_numpy()
     if outside.any():
         marks = {"color": RED, "ms": 3, "mew": 0.6, "label": "outside the prior"}
@@ -128,5 +136,5 @@ def _mean_shift(ax: Axes, stars: pd.DataFrame, band: str) -> None:
     ax.errorbar(places, shifts.mean(), shifts.sem(), fmt=".", color=BLACK, lw=0.8)
     ax.axhline(0, color=GREY, lw=0.8)
     ax.set_title("Mean shift (ideal: 0)")
-    ax.set_xlabel(band, parse_math=False)
+    ax.set_xlabel(literal(band))
     ax.set_ylabel("(Catalogue − posterior) / error")

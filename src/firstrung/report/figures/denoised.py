@@ -14,7 +14,7 @@ from firstrung.report.figures.parallax_diagrams import (
     draw_stars,
 )
 from firstrung.report.figures.parallax_gains import draw_accuracy
-from firstrung.report.figures.style import BLUE, PAGE, new_figure
+from firstrung.report.figures.style import BLUE, PAGE, literal, new_figure
 from firstrung.xd.mixture import Mixture
 
 
@@ -25,7 +25,7 @@ def plot_denoised(
     heights = [3.6] if scores is None else [3.6, 2.7]
     figure = new_figure(PAGE, sum(heights))
     rows = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    bands = stars.attrs.get("bands", {})
+    bands = {n: literal(band) for n, band in stars.attrs.get("bands", {}).items()}
     frame = Frame(
         bands.get("colour", "colour").replace("-", " − "),
         f"absolute {bands.get('mag', 'magnitude')} (mag)",
@@ -40,7 +40,7 @@ def plot_denoised(
     draw_stars(panels[0], stars, "parallax", DATA)
     draw_prior(panels[1], mixture, len(stars))
     draw_stars(panels[2], stars, "parallax_mean", BLUE)
-    figure.suptitle(f"{name}: {len(stars):,} stars", size="medium")
+    figure.suptitle(f"{literal(name)}: {len(stars):,} stars", size="medium")
     if scores is not None:
         draw_accuracy(rows[1], scores)
     return figure

@@ -7,23 +7,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from firstrung.fitting.result import Fit
-from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.report.figures.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    PAGE,
+    RED,
+    literal,
+    new_figure,
+)
 from firstrung.tip.galaxy.completeness import with_logistic_loss
 from firstrung.tip.galaxy.edge import sobel_response
 from firstrung.tip.galaxy.frame import frame_between
 from firstrung.tip.galaxy.stars import Photometry
+from firstrung.tip.result import GalaxyFit
 
 _MOST_POINTS = 30_000
 
 
-def plot_galaxy(photometry: Photometry, fit: Fit, title: str = "") -> Figure:
+def plot_galaxy(photometry: Photometry, fit: GalaxyFit, title: str = "") -> Figure:
     """Diagram, counts, residuals and Sobel response, on one magnitude axis."""
     coloured = "colour" in photometry.stars and photometry.stars["colour"].notna().any()
     widths = [3, 3, 1.1, 1.1] if coloured else [3, 1.1, 1.1]
     figure = new_figure(PAGE, 3.9)
     axes = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
-    tip, (low, high) = fit["tip"], fit.details["window"]
+    tip, (low, high) = fit["tip"], fit.window
     shown = low - 0.6, high + 0.8
     if coloured:
         _diagram(axes[0], photometry, fit, shown)
@@ -33,15 +41,15 @@ def plot_galaxy(photometry: Photometry, fit: Fit, title: str = "") -> Figure:
         panel.axhline(tip.value, color=RED, linewidth=0.8, linestyle="--")
         for span in ((shown[0], low), (high, shown[1])):
             panel.axhspan(*span, color=GREY, alpha=0.15, linewidth=0)
-    band = fit.details.get("bands", {}).get("mag", "Magnitude")
-    dust = ", dereddened" if fit.details["extinction"] else ""
-    axes[0].set(ylim=shown[::-1], ylabel=f"{band}{dust} (mag)")
+    band = (fit.bands or {}).get("mag", "Magnitude")
+    dust = ", dereddened" if fit.extinction else ""
+    axes[0].set(ylim=shown[::-1], ylabel=f"{literal(band)}{dust} (mag)")
     name = title or Path(photometry.source).name
-    figure.suptitle(f"{name}:  {_estimates(fit)}", fontsize="medium", parse_math=False)
+    figure.suptitle(f"{literal(name)}:  {_estimates(fit)}", fontsize="medium")
     return figure
 
 
-def _estimates(fit: Fit) -> str:
+def _estimates(fit: GalaxyFit) -> str:
     symbols = {"tip": "tip", "beta": "β", "alpha": "α", "gamma": "γ"}
     return ",  ".join(
         f"{symbol} = {fit[name].value:g} (fixed)"
@@ -52,33 +60,33 @@ def _estimates(fit: Fit) -> str:
 
 
 def _diagram(
-    axes: Axes, photometry: Photometry, fit: Fit, shown: tuple[float, float]
+    axes: Axes, photometry: Photometry, fit: GalaxyFit, shown: tuple[float, float]
 ) -> None:
     stars = photometry.stars[photometry.stars["mag"].between(*shown)]
     stars = stars.dropna(subset="colour").iloc[:: 1 + len(stars) // _MOST_POINTS]
-    kept = stars["colour"].between(*fit.details["colour_range"] or (-np.inf, np.inf))
+    kept = stars["colour"].between(*fit.colour_range or (-np.inf, np.inf))
     size = np.clip(110 / np.sqrt(len(stars) + 1), 0.7, 2.5)
     for part, colour in ((stars[~kept], GREY), (stars[kept], BLACK)):
         style = {"color": colour, "markersize": size, "markeredgewidth": 0}
         axes.plot(part["colour"], part["mag"], "o", rasterized=True, **style)
-    for edge in fit.details["colour_range"] or ():
+    for edge in fit.colour_range or ():
         axes.axvline(edge, color=BLUE, linewidth=0.8)
     if len(stars):
         blue, red = stars["colour"].quantile([0.002, 0.998])
         axes.set_xlim(blue - 0.3, red + 0.3)
-    label = fit.details.get("bands", {}).get("colour", "Colour").replace("-", " − ")
-    axes.set_xlabel(f"{label} (mag)")
+    label = (fit.bands or {}).get("colour", "Colour").replace("-", " − ")
+    axes.set_xlabel(f"{literal(label)} (mag)")
 
 
 def _counts(
     axes: Axes,
     residuals: Axes,
     photometry: Photometry,
-    fit: Fit,
+    fit: GalaxyFit,
     shown: tuple[float, float],
 ) -> None:
-    low, high = fit.details["window"]
-    if loss := fit.details.get("inferred_completeness"):
+    low, high = fit.window
+    if loss := fit.inferred_completeness:
         photometry = with_logistic_loss(photometry, *loss)
     frame = frame_between(photometry, low, high, fit["tip"].value)
     inner, found, expected = frame.binned(fit.values)
@@ -105,7 +113,7 @@ def _counts(
 
 
 def _sobel(
-    axes: Axes, photometry: Photometry, fit: Fit, shown: tuple[float, float]
+    axes: Axes, photometry: Photometry, fit: GalaxyFit, shown: tuple[float, float]
 ) -> None:
     mag, response = sobel_response(photometry.mag)
     inside = (mag > shown[0]) & (mag < shown[1])

@@ -41,6 +41,11 @@ def use_style(overrides: Mapping[Any, Any] | None = None) -> None:
     mpl.rcParams.update({**STYLE, **(overrides or {})})
 
 
+def literal(text: str) -> str:
+    """A user's text, such as a file's or a band's name, kept from being read as TeX."""
+    return text.replace("$", r"\$")
+
+
 def new_figure(width: float = COLUMN, height: float = 2.8) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 

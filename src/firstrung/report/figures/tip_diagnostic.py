@@ -5,16 +5,16 @@ import textwrap
 import pandas as pd
 from matplotlib.figure import Figure
 
-from firstrung.fitting.result import Fit
 from firstrung.report.figures.giants import draw_selection
-from firstrung.report.figures.style import BLUE, new_figure
+from firstrung.report.figures.style import BLUE, literal, new_figure
 from firstrung.report.figures.tip_checks import QUANTITIES, draw_residuals
 from firstrung.report.figures.tip_fits import draw_absolute_magnitudes, draw_profiles
 from firstrung.tip.field.giants import Giants
+from firstrung.tip.result import FieldFit
 
 
 def plot_tip_diagnostic(
-    giants: Giants, fit: Fit, profile: pd.DataFrame, bins: pd.DataFrame | None
+    giants: Giants, fit: FieldFit, profile: pd.DataFrame, bins: pd.DataFrame | None
 ) -> Figure:
     """`profile` is from `tip_profile`, and `bins` from `goodness_of_fit`."""
     figure = new_figure(8.3, 10.0)
@@ -23,15 +23,10 @@ def plot_tip_diagnostic(
     (sample, counts), (likelihood, spare) = top.subplots(2, 2)
     draw_selection(sample, giants.stars, giants.selection, fit["tip"].value)
     draw_absolute_magnitudes(counts, giants, fit)
-    draw_profiles(likelihood, {f"{fit.details['density']} density": profile})
-    for name, label in (
-        ("alpha", r"$\alpha$"),
-        ("beta", r"$\beta$"),
-        ("gamma", r"$\gamma$"),
-    ):
-        spare.plot(
-            profile["tip"], profile[name], "--" if fit[name].fixed else "-", label=label
-        )
+    draw_profiles(likelihood, {f"{fit.density} density": profile})
+    for name in ("alpha", "beta", "gamma"):
+        line = "--" if fit[name].fixed else "-"
+        spare.plot(profile["tip"], profile[name], line, label=rf"$\{name}$")
     spare.set(xlabel=likelihood.get_xlabel(), ylabel="Best shape for that tip")
     spare.legend()
     if bins is not None:
@@ -41,8 +36,6 @@ def plot_tip_diagnostic(
             axes.set_title(axes.get_lines()[0].get_label())
         panels[0].set_ylabel(r"Residual ($\sigma$)")
     lines = (textwrap.fill(line, 110) for line in str(fit).splitlines())
-    text = "\n".join(lines)
-    bottom.text(
-        0.05, 0.97, text, family="monospace", size=8, va="top", parse_math=False
-    )
+    text = literal("\n".join(lines))
+    bottom.text(0.05, 0.97, text, family="monospace", size=8, va="top")
     return figure

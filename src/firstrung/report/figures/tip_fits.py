@@ -8,18 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from firstrung.branch.luminosity import luminosity_function
-from firstrung.fitting.result import Fit
 from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, SKY, new_figure
 from firstrung.tip.field.absolute_magnitudes import absolute_magnitudes
 from firstrung.tip.field.giants import Giants
 from firstrung.tip.literature import CALIBRATIONS, FREEDMAN_2021, Published
+from firstrung.tip.result import FieldFit
 
 TIP_LABEL = r"$M_I^\mathrm{TRGB}$ (mag)"
 # Δ ln L of the 68%, 95% and 99.7% regions for two parameters.
 _CONTOURS = (1.15, 3.09, 5.91)
 
 
-def plot_absolute_magnitudes(giants: Giants, fits: Sequence[Fit]) -> Figure:
+def plot_absolute_magnitudes(giants: Giants, fits: Sequence[FieldFit]) -> Figure:
     figure = new_figure(PAGE, 3.0)
     panels = figure.subplots(1, len(fits), sharey=True, squeeze=False)[0]
     for axes, fit in zip(panels, fits, strict=True):
@@ -28,7 +28,7 @@ def plot_absolute_magnitudes(giants: Giants, fits: Sequence[Fit]) -> Figure:
     return figure
 
 
-def draw_absolute_magnitudes(axes: Axes, giants: Giants, fit: Fit) -> None:
+def draw_absolute_magnitudes(axes: Axes, giants: Giants, fit: FieldFit) -> None:
     """The summed posteriors, and the model scaled to them just fainter than the tip."""
     mags, counts = absolute_magnitudes(giants, fit)
     bright, faint = giants.selection.abs_range
@@ -77,7 +77,7 @@ def plot_literature(own: Sequence[Published]) -> Figure:
 
 
 def plot_profiles(
-    profiles: Mapping[str, pd.DataFrame], plane: pd.DataFrame, free: Fit
+    profiles: Mapping[str, pd.DataFrame], plane: pd.DataFrame, free: FieldFit
 ) -> Figure:
     """Profiles of the tip under several models, and of (tip, β) in the paper's."""
     figure = new_figure(PAGE, 3.2)

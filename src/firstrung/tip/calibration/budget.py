@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from firstrung.fitting.result import Fit
 from firstrung.sample.colour import ColourCorrection
 from firstrung.sample.masks import MASKS, masked
 from firstrung.sample.selection import Selection
 from firstrung.tip.calibration.models import SHAPE, central_model, fit_widely
 from firstrung.tip.calibration.result import Calibration, Line
+from firstrung.tip.calibration.settings import Systematics
 from firstrung.tip.field.fit import model_of, refit
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import Giants, as_giants
 from firstrung.tip.field.likelihood import OFFSET
+from firstrung.tip.result import FieldFit
 
 # What the budget uses, where a table has it.
 BUDGET_COLUMNS = ("ra", "dec", "colour", "extinction", "ruwe")
@@ -23,22 +25,12 @@ MAX_RUWE = 1.4
 TRIM = 0.1
 
 
-@dataclass(frozen=True)
-class Systematics:
-    """The sizes of the errors that are common to all stars, in mas and mag."""
-
-    offset_error: float = 0.005
-    zero_point_error: float = 0.01
-    extinction_error: float = 0.16
-    mean_extinction: float = 0.063
-
-
 def error_budget(
-    giants: Giants,
-    fit: Fit,
-    other_laws: Mapping[str, Fit],
+    giants: Any,
+    fit: FieldFit,
+    other_laws: Mapping[str, FieldFit],
     recovery: Mapping[str, float],
-    systematics: Systematics = Systematics(),
+    systematics: Systematics | None = None,
 ) -> Calibration:
     """A calibration's tip, its bias and error from mocks, and all further errors.
 
@@ -47,12 +39,14 @@ def error_budget(
     held at its central value.
 
     Args:
-        giants: The sample, loaded with BUDGET_COLUMNS.
+        giants: The sample: a table, or stars loaded with BUDGET_COLUMNS.
         fit: The best of `other_laws`.
         other_laws: The fits of `compare_densities`.
         recovery: The row of `summarise_mocks` for `own_experiment`.
         systematics: The sizes of the common errors.
     """
+    giants = as_giants(giants, fit, BUDGET_COLUMNS)
+    systematics = systematics or Systematics()
     central = central_model(giants, fit)
     held = fit.fixed | {"beta": central["beta"].value}
     anchor = refit(giants, central, held)
@@ -78,13 +72,13 @@ def error_budget(
     return Calibration(fit, central.values, correction, statistical, lines)
 
 
-def _shifts(fit: Fit, *others: Fit) -> list[float]:
+def _shifts(fit: FieldFit, *others: FieldFit) -> list[float]:
     """A refit that fails is an error: to leave it out would shrink the budget."""
     tips = (other.require_usable("a refit for the budget")["tip"] for other in others)
     return [tip.value - fit["tip"].value for tip in tips]
 
 
-def _central_shifts(fit: Fit, others: Iterable[Fit]) -> list[float]:
+def _central_shifts(fit: FieldFit, others: Iterable[FieldFit]) -> list[float]:
     usable = (other.require_usable("a refit for the budget") for other in others)
     return [other.central_tip[0] - fit.central_tip[0] for other in usable]
 
@@ -94,7 +88,7 @@ def _line(name: str, method: str, shifts: list[float]) -> Line:
     return Line(name, float(np.sqrt(np.mean(np.square(shifts)))), method, shifts)
 
 
-def _shape_lines(fit: Fit, statistical: float, widening: float) -> Iterator[Line]:
+def _shape_lines(fit: FieldFit, statistical: float, widening: float) -> Iterator[Line]:
     tip, error = fit.central_tip
     yield Line(
         "shape",
@@ -103,18 +97,17 @@ def _shape_lines(fit: Fit, statistical: float, widening: float) -> Iterator[Line
         f"{widening:.2f} that mocks call for",
         [],
     )
-    free = fit.details["prior"] and fit.details["prior_test"]["tip_without"]
-    if free:
+    if fit.prior and fit.prior_test and (free := fit.prior_test.tip_without):
         yield _line("shape prior", "refit without the prior", [free - tip])
 
 
-def _offset_line(giants: Giants, laws: list[Fit], step: float) -> Line:
+def _offset_line(giants: Giants, laws: list[FieldFit], step: float) -> Line:
     """A density law can absorb part of an offset, so the most sensitive one counts."""
     lines = []
     for fit in laws:
         offsets = fit.values.get(OFFSET, 0.0) + np.array([-step, step])
         moved = (refit(giants, fit, {OFFSET: offset}) for offset in offsets)
-        lines.append(_line(fit.details["density"], "", _shifts(fit, *moved)))
+        lines.append(_line(fit.density, "", _shifts(fit, *moved)))
     each = ", ".join(f"{line.name} {line.error:.3f}" for line in lines)
     method = (
         f"refits with the offset moved by ∓{1000 * step:g} µas; the largest of {each}"
@@ -123,7 +116,9 @@ def _offset_line(giants: Giants, laws: list[Fit], step: float) -> Line:
     return replace(largest, name="parallax offset", method=method)
 
 
-def _magnitude_lines(giants: Giants, fit: Fit, sizes: Systematics) -> Iterator[Line]:
+def _magnitude_lines(
+    giants: Giants, fit: FieldFit, sizes: Systematics
+) -> Iterator[Line]:
     def brightened(name: str, by: float, method: str) -> Line:
         refits = (refit(_with_mags_moved(giants, step), fit) for step in (-by, by))
         return _line(name, method, _shifts(fit, *refits))
@@ -149,14 +144,14 @@ def _with_mags_moved(giants: Giants, by: float) -> Giants:
     return Giants(giants.stars.assign(mag=giants.stars["mag"] + by), selection)
 
 
-def _density_line(fit: Fit, laws: Mapping[str, Fit]) -> Line:
-    names = [name for name in laws if name != fit.details["density"]]
+def _density_line(fit: FieldFit, laws: Mapping[str, FieldFit]) -> Line:
+    names = [name for name in laws if name != fit.density]
     shifts = _central_shifts(fit, (laws[name] for name in names))
     method = f"largest shift with another law ({', '.join(names) or 'none was tried'})"
     return Line("density law", max(map(abs, shifts), default=0.0), method, shifts)
 
 
-def _sample_lines(giants: Giants, fit: Fit, anchor: Fit) -> Iterator[Line]:
+def _sample_lines(giants: Giants, fit: FieldFit, anchor: FieldFit) -> Iterator[Line]:
     """These shifts hold the noise of the stars left out, so err on the high side."""
 
     def line(name: str, method: str, *samples: Giants) -> Line:
@@ -186,7 +181,7 @@ def _sample_lines(giants: Giants, fit: Fit, anchor: Fit) -> Iterator[Line]:
         yield _line("colour", method, _colour_shift(giants, anchor))
 
 
-def _colour_shift(giants: Giants, fit: Fit) -> list[float]:
+def _colour_shift(giants: Giants, fit: FieldFit) -> list[float]:
     """Both fits take the same stars' window, so that its narrowing is not counted."""
     correction = ColourCorrection()
     # The correction is calibrated on the red giant branch, and grows fast beyond it.

@@ -16,10 +16,10 @@ from scipy.special import chdtrc
 from firstrung.branch.density import LAWS
 from firstrung.errors import FitError
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Fit
 from firstrung.numerics.threads import thread_map
 from firstrung.tip.field.fit import fit_giants, model_of
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.result import FieldFit, Fit, PriorTest
 
 SHAPE = ("alpha", "beta", "gamma")
 TWO_SIGMA_DROP = 2.0
@@ -27,12 +27,12 @@ TWO_SIGMA_DROP = 2.0
 PRIOR_REJECTED = 0.01
 
 
-def fit_widely(giants: Giants, **model: Any) -> Fit:
+def fit_widely(giants: Giants, **model: Any) -> FieldFit:
     """`fit_giants`, with the 95% interval of the tip that `central_tip` needs."""
     return fit_giants(giants, **model, intervals=["tip"], drop=TWO_SIGMA_DROP)
 
 
-def central_model(giants: Giants, fit: Fit, sigmas: float = 0) -> Fit:
+def central_model(giants: Giants, fit: FieldFit, sigmas: float = 0) -> FieldFit:
     """The best model whose tip is the central one, or so many errors from it."""
     model, (tip, error) = model_of(fit), fit.central_tip
     model["fixed"]["tip"] = tip + sigmas * error
@@ -47,8 +47,8 @@ def shape_prior(galaxies: Sequence[Fit]) -> GaussianPrior:
     covariance, widened for the error of the mean. A handful of galaxies may have no
     scatter in some direction, so the measurement error is not taken out of it.
     """
-    for fit in galaxies:
-        fit.require_usable(f"galaxy {fit.details.get('name', '')}")
+    for number, fit in enumerate(galaxies, 1):
+        fit.require_usable(f"galaxy {fit.name or number}")
     if len(galaxies) < 2 or any(fit[n].fixed for fit in galaxies for n in SHAPE):
         raise FitError("a prior on the shape takes two galaxies fitted with it free")
     shapes = np.array([[fit[name].value for name in SHAPE] for fit in galaxies])
@@ -68,21 +68,22 @@ def _shape_covariance(fit: Fit) -> list[list[float]]:
 
 
 def compare_densities(
-    giants: Giants,
+    giants: Any,
     densities: Iterable[str] = tuple(LAWS),
     *,
     fixed: Mapping[str, float] | None = None,
     prior: GaussianPrior | None = None,
     test_prior: bool = True,
-) -> dict[str, Fit]:
+) -> dict[str, FieldFit]:
     """One wide fit for each density law.
 
     With `test_prior`, a prior that the giants contradict is set aside. Each fit's
-    `details["prior_test"]` has the test's result, and the tips with and without it.
+    `prior_test` has the test's result, and the tips with and without it.
     """
+    giants = as_giants(giants)
     names = list(densities)
 
-    def fit_all(prior: GaussianPrior | None) -> dict[str, Fit]:
+    def fit_all(prior: GaussianPrior | None) -> dict[str, FieldFit]:
         model = {"fixed": fixed, "prior": prior}
         fits = thread_map(lambda law: fit_widely(giants, density=law, **model), names)
         return dict(zip(names, fits, strict=True))
@@ -93,32 +94,30 @@ def compare_densities(
     bound = min(fits.values(), key=information_criterion)
     free = fit_widely(giants, **model_of(bound) | {"prior": None})
     test = _test_prior(prior, bound, free)
-    if test_prior and test["p_value"] < PRIOR_REJECTED:
+    if test_prior and test.p_value < PRIOR_REJECTED:
         fits = fit_all(None)
-    return {
-        n: replace(f, details=f.details | {"prior_test": test}) for n, f in fits.items()
-    }
+    return {name: replace(fit, prior_test=test) for name, fit in fits.items()}
 
 
-def _test_prior(prior: GaussianPrior, bound: Fit, free: Fit) -> dict[str, Any]:
+def _test_prior(prior: GaussianPrior, bound: FieldFit, free: FieldFit) -> PriorTest:
     """Twice what the prior costs the maximum is χ², if both describe the same shape."""
     cost = free.log_likelihood - bound.log_likelihood - prior(bound.values)[0]
-    return {
-        "chi_squared": 2 * max(cost, 0),
-        "p_value": float(chdtrc(len(prior.names), 2 * max(cost, 0))),
-        "mean": dict(zip(prior.names, np.asarray(prior.mean).tolist(), strict=True)),
-        "tip_with": bound.central_tip[0] if bound.usable else None,
-        "tip_without": free.central_tip[0] if free.usable else None,
-    }
+    return PriorTest(
+        chi_squared=2 * max(cost, 0),
+        p_value=float(chdtrc(len(prior.names), 2 * max(cost, 0))),
+        mean=dict(zip(prior.names, map(float, prior.mean), strict=True)),
+        tip_with=bound.central_tip[0] if bound.usable else None,
+        tip_without=free.central_tip[0] if free.usable else None,
+    )
 
 
-def information_criterion(fit: Fit) -> float:
+def information_criterion(fit: FieldFit) -> float:
     """The Bayesian information criterion: the lower, the better."""
     free = len(fit.parameters) - len(fit.fixed)
     return float(free * np.log(fit.n_stars) - 2 * fit.log_likelihood)
 
 
-def best_density(fits: Mapping[str, Fit]) -> Fit:
+def best_density(fits: Mapping[str, FieldFit]) -> FieldFit:
     """The fit with the lowest information criterion. It must give a tip."""
     name = min(fits, key=lambda name: information_criterion(fits[name]))
     return fits[name].require_usable(f"the fit with the best density law, {name},")

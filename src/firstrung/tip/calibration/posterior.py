@@ -10,12 +10,12 @@ from emcee.moves import DEMove, MHMove
 from numpy.typing import NDArray
 from scipy.stats import gaussian_kde
 
-from firstrung.fitting.result import Fit
 from firstrung.fitting.surface import Surface
 from firstrung.numerics.threads import thread_map
 from firstrung.tip.field.fit import surface_of
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import as_giants
 from firstrung.tip.field.search import middle_of
+from firstrung.tip.result import FieldFit
 
 # emcee's rule for a trustworthy autocorrelation time, and the usual one for R-hat.
 MIN_CORRELATION_TIMES = 50
@@ -40,7 +40,12 @@ class Posterior:
 
 
 def sample_posterior(
-    giants: Giants, fit: Fit, *, walkers: int = 24, max_steps: int = 5000, seed: int = 0
+    giants: Any,
+    fit: FieldFit,
+    *,
+    walkers: int = 24,
+    max_steps: int = 5000,
+    seed: int = 0,
 ) -> Posterior:
     """Sample the model of `fit`, until the chain converges or reaches `max_steps`.
 
@@ -48,6 +53,7 @@ def sample_posterior(
     ratios in the logarithm, and for heights in the reciprocal, which is what the stars
     measure. The tip keeps to the middle of its window if the fit did.
     """
+    giants = as_giants(giants, fit)
     surface = surface_of(giants, fit)
     middle = middle_of(surface.parameters["tip"])
     if middle.low < fit["tip"].value < middle.high:

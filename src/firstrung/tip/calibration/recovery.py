@@ -12,14 +12,16 @@ import pandas as pd
 
 from firstrung.branch.gaia_colours import passes_query
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
+from firstrung.branch.typical import DENSITY
 from firstrung.fitting.intervals import trace_profile
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.result import Estimate
 from firstrung.numerics.threads import thread_map
 from firstrung.tip.calibration.coverage import OWN
 from firstrung.tip.calibration.models import central_model, fit_widely
 from firstrung.tip.field.fit import fit_giants, model_of, refit, surface_of
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.result import FieldFit
 
 # Mean and spread of the magnitude errors: the paper's APASS sample, and DR3's spectra.
 MAG_ERRORS = {"APASS": (0.084, 0.065), "DR3": (0.012, 0.003), "DR4": (0.012, 0.003)}
@@ -79,19 +81,20 @@ def survey_plan(mocks: int, stars: int | None = None) -> list[tuple[Experiment, 
     return plan + [(one, max(4, mocks // 4)) for one in (forecast, trend)]
 
 
-def own_experiment(giants: Giants, fit: Fit) -> Experiment:
+def own_experiment(giants: Any, fit: FieldFit) -> Experiment:
     """Mocks of a calibration's own model, analysed by its own recipe.
 
     How well the recipe does depends on the truth, so that is the central tip and one
     error to either side of it, each with its best shape.
     """
+    giants = as_giants(giants, fit)
     truths = [central_model(giants, fit, sigmas).values for sigmas in (0, -1, 1)]
     flags = {"query_cuts": True, "central": True, "error_trend": True}
     return Experiment(OWN, truths, model_of(fit), None, None, **flags)
 
 
 def recover(
-    giants: Giants, experiment: Experiment, indices: Iterable[int], *, seed: int = 0
+    giants: Any, experiment: Experiment, indices: Iterable[int], *, seed: int = 0
 ) -> pd.DataFrame:
     """Draw and fit mocks with the sample's errors, latitudes and selection.
 
@@ -99,6 +102,7 @@ def recover(
     `fall` is how far the profile at the true tip lies below the maximum; for a
     central tip, half the square of its pull.
     """
+    giants = as_giants(giants)
 
     def one(index: int) -> dict[str, Any]:
         rng = np.random.default_rng([seed, zlib.crc32(experiment.name.encode()), index])
@@ -116,14 +120,14 @@ def _recover_one(
     experiment: Experiment,
     truth: Mapping[str, float],
     rng: np.random.Generator,
-) -> tuple[Giants, Fit, dict[str, Any]]:
+) -> tuple[Giants, FieldFit, dict[str, Any]]:
     model = dict(experiment.model)
     design, error_trend = _design(giants, experiment, rng)
     stars = redraw_giants(
         design,
         truth,
         selection=giants.selection,
-        density=model.get("density", "exponential"),
+        density=model.get("density", DENSITY),
         error_trend=error_trend,
         seed=rng,
     )
@@ -131,32 +135,29 @@ def _recover_one(
         # A prior is itself a measurement, and errs by its own width.
         centre = [truth[name] for name in prior.names]
         mean = rng.multivariate_normal(centre, prior.covariance)
-        model["prior"] = GaussianPrior(prior.names, mean, prior.covariance)
+        model["prior"] = GaussianPrior(prior.names, mean.tolist(), prior.covariance)
     mock = Giants(stars, giants.selection)
+    lower: float | None
+    upper: float | None
     if experiment.central:
         fit = fit_widely(mock, **model)
         tip, error = fit.central_tip
-        interval: list[float | None] = [tip - error, tip + error]
+        lower, upper = tip - error, tip + error
         fall = ((tip - truth["tip"]) / error) ** 2 / 2
     else:
         fit = fit_giants(mock, **model, intervals=["tip"])
-        tip, interval = fit["tip"].value, [fit["tip"].lower, fit["tip"].upper]
+        tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
         surface = surface_of(mock, fit)
         path = [{"tip": truth["tip"]}]
         at_truth = trace_profile(surface, surface.start, path)[0]
         fall = surface.at(surface.start).height - at_truth.height
     row: dict[str, Any] = {"stars": len(mock), "usable": fit.usable, "fall": fall}
-    row |= {
-        "truth": truth["tip"],
-        "tip": tip,
-        "lower": interval[0],
-        "upper": interval[1],
-    }
+    row |= {"truth": truth["tip"], "tip": tip, "lower": lower, "upper": upper}
     return mock, fit, row
 
 
 def _cut_shifts(
-    mock: Giants, fit: Fit, truth: Mapping[str, float], rng: np.random.Generator
+    mock: Giants, fit: FieldFit, truth: Mapping[str, float], rng: np.random.Generator
 ) -> dict[str, float]:
     """What each cut does to the tip of the same stars, with β held at its truth."""
     start = {name: Estimate(truth[name], fixed=fit[name].fixed) for name in fit.values}

@@ -1,14 +1,13 @@
 """A calibration of the tip with its whole error budget, and its stored form."""
 
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-from firstrung.files import PathLike, read_json, write_json
-from firstrung.fitting.result import Fit
-
-FORMAT = "firstrung-calibration"
-FORMAT_VERSION = 1
+from firstrung.errors import InputError
+from firstrung.settings import without_unit
+from firstrung.stored import MaybeFinite, Stored, typed
+from firstrung.tip.result import FieldFit, flattened
 
 # Freedman 2021: H0 in km/s/Mpc, and the tip on which it rests.
 HUBBLE_CONSTANT, HUBBLE_TIP = 69.8, -4.043
@@ -20,7 +19,7 @@ FREE_OFFSET = "fitted parallax offset"
 
 def hubble_constant(tip: float) -> float:
     """H0 of the TRGB distance ladder, if nothing changes but the tip's luminosity."""
-    return HUBBLE_CONSTANT * 10 ** (0.2 * (tip - HUBBLE_TIP))
+    return HUBBLE_CONSTANT * 10 ** (0.2 * (without_unit(tip, "mag") - HUBBLE_TIP))
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,13 @@ class Line:
     """One error of the tip in mag, how it was found, and each refit's shift."""
 
     name: str
-    error: float
+    error: MaybeFinite
     method: str
-    shifts: list[float]
+    shifts: list[MaybeFinite]
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Stored):
     """The tip, its errors, and the model behind it.
 
     Attributes:
@@ -47,12 +46,18 @@ class Calibration:
             values, and are not in the total.
     """
 
-    fit: Fit
+    FORMAT = "firstrung-calibration"
+
+    fit: FieldFit
     model: dict[str, float]
     bias: float
     statistical: float
     lines: list[Line]
     variants: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if lacking := sorted(self.fit.parameters.keys() - self.model.keys()):
+            raise InputError(f"its model lacks {', '.join(lacking)}")
 
     @property
     def tip(self) -> float:
@@ -72,17 +77,11 @@ class Calibration:
         value = hubble_constant(self.tip)
         return value, value * 0.2 * math.log(10) * self.total
 
-    def save(self, path: PathLike) -> None:
-        derived = {
-            n: getattr(self, n) for n in ("tip", "systematic", "total", "hubble")
-        }
-        version = {"format": FORMAT, "format_version": FORMAT_VERSION}
-        write_json(derived | asdict(self) | version, path)
+    def contents(self) -> dict[str, Any]:
+        names = "tip", "systematic", "total", "hubble"
+        derived = {name: getattr(self, name) for name in names}
+        return derived | super().contents() | {"fit": self.fit.contents()}
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        stored = read_json(path, FORMAT, FORMAT_VERSION)
-        lines = [Line(**line) for line in stored["lines"]]
-        fit = Fit.from_dict(stored["fit"])
-        plain = {n: stored[n] for n in ("model", "bias", "statistical", "variants")}
-        return cls(fit=fit, lines=lines, **plain)
+    def from_contents(cls, contents: dict[str, Any]) -> Self:
+        return typed(cls, contents | {"fit": flattened(contents.get("fit"))})

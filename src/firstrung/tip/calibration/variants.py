@@ -1,12 +1,12 @@
 """The tip under the published recipes and other assumptions, on one sample."""
 
-from firstrung.fitting.result import Fit
 from firstrung.tip.adopt import adopt_tip
 from firstrung.tip.calibration.result import EQUATION_1, FREE_OFFSET, Calibration
 from firstrung.tip.field.fit import fit_giants, model_of, refit
 from firstrung.tip.field.giants import Giants
 from firstrung.tip.field.likelihood import OFFSET
 from firstrung.tip.literature import RECIPE_2022, RECIPE_2023, Recipe
+from firstrung.tip.result import FieldFit
 
 # Eq. 1 at the samples' typical G of 11.8, as observed minus true parallax, in mas.
 TYPICAL_RESIDUAL = 0.012
@@ -32,8 +32,8 @@ def tip_variants(giants: Giants, ours: Calibration) -> dict[str, float]:
     return variants | {FREE_OFFSET: free[OFFSET].value}
 
 
-def _by_recipe(giants: Giants, recipe: Recipe) -> dict[str, Fit]:
-    def fit(beta: float | None) -> Fit:
+def _by_recipe(giants: Giants, recipe: Recipe) -> dict[str, FieldFit]:
+    def fit(beta: float | None) -> FieldFit:
         fixed = recipe.slopes | ({} if beta is None else {"beta": beta})
         return fit_giants(giants, fixed=fixed, intervals=[])
 

@@ -8,17 +8,17 @@ from scipy.ndimage import gaussian_filter1d
 
 from firstrung.branch.density import density_of, law_from
 from firstrung.branch.luminosity import luminosity_function
-from firstrung.fitting.result import Fit
 from firstrung.numerics.compiled import kernel
 from firstrung.tip.field.giants import COLUMNS, Giants
 from firstrung.tip.field.likelihood import OFFSET
+from firstrung.tip.result import FieldFit
 
 STEP = 0.02
 _CELLS = 600
 _MOST_STARS = 10_000
 
 
-def absolute_magnitudes(giants: Giants, fit: Fit) -> tuple[NDArray, NDArray]:
+def absolute_magnitudes(giants: Giants, fit: FieldFit) -> tuple[NDArray, NDArray]:
     """Cell centres, and stars per magnitude: each star's posterior for M, summed.
 
     The tip lies on a boundary between cells, so that the break is not smeared.
@@ -28,7 +28,7 @@ def absolute_magnitudes(giants: Giants, fit: Fit) -> tuple[NDArray, NDArray]:
     mag, mag_error, parallax, parallax_error, sin_b = stars.T[:, :, None]
     distance = 10 ** (0.2 * (mag - mags) - 2)
     pull = (parallax - fit.values.get(OFFSET, 0.0) - 1 / distance) / parallax_error
-    law = law_from(fit.details["density"], fit.values)
+    law = law_from(fit.density, fit.values)
     weight = _densities(law, distance, sin_b.flatten()) * distance**3
     weight *= np.exp(-0.5 * (pull**2 - (pull**2).min(axis=1, keepdims=True)))
 

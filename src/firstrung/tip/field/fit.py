@@ -1,18 +1,20 @@
 """Fitting the tip to field giants."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
+from firstrung.branch.typical import DENSITY
 from firstrung.errors import InputError
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.result import ONE_SIGMA_DROP, Estimate
 from firstrung.fitting.surface import Surface
-from firstrung.tip.field.giants import Giants, load_giants
+from firstrung.tip.field.giants import Giants, as_giants, load_giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
 from firstrung.tip.field.search import find_tip
 from firstrung.tip.field.window_check import require_filled
+from firstrung.tip.result import FieldFit
 
 MIN_STARS = 30
 
@@ -23,15 +25,15 @@ def fit_field(
     abs_range: tuple[float, float] | None = None,
     *,
     fixed: Mapping[str, float] | None = None,
-    density: str = "exponential",
+    density: str = DENSITY,
     prior: GaussianPrior | None = None,
     fit_offset: bool = False,
     columns: Mapping[str, str] | None = None,
-) -> Fit:
+) -> FieldFit:
     """Fit the tip to field giants by maximum likelihood (Li et al. 2022).
 
     Args:
-        table: A path, frame or astropy table with mag (dereddened I), mag_error,
+        table: A path, frame, astropy table or dict with mag (dereddened I), mag_error,
             parallax (mas), parallax_error, and sin_b or ra and dec.
         mag_range: The range of mag within which the table is complete. Needed unless
             the table carries its selection.
@@ -53,18 +55,18 @@ def fit_field(
 
 
 def fit_giants(
-    giants: Giants,
+    giants: Any,
     *,
     fixed: Mapping[str, float] | None = None,
-    density: str = "exponential",
+    density: str = DENSITY,
     prior: GaussianPrior | None = None,
     fit_offset: bool = False,
     intervals: Collection[str] | None = None,
-    drop: float = 0.5,
-) -> Fit:
+    drop: float = ONE_SIGMA_DROP,
+) -> FieldFit:
     """`fit_field` of stars already checked. The last two options are `maximise`'s."""
-    fixed = fixed or {}
-    likelihood = FieldLikelihood(giants.stars, giants.selection, density)
+    giants, fixed = as_giants(giants), fixed or {}
+    likelihood = FieldLikelihood(giants, giants.selection, density)
     parameters = likelihood.parameters(offset=fit_offset or OFFSET in fixed)
     surface = Surface(likelihood, parameters, fixed, prior)
     if surface.names and len(giants) < MIN_STARS:
@@ -73,50 +75,49 @@ def fit_giants(
             f"{giants.name}: a fit needs {MIN_STARS} usable stars, and there are "
             f"{len(giants)}{reasons}"
         )
-    fit = find_tip(surface, len(giants), intervals, drop)
+    fit = find_tip(surface, intervals, drop)
     if "tip" in surface.names:
         require_filled(giants, density, fit.values)
-    details = {
-        "density": density,
-        "selection": giants.selection.model_dump(),
-        "excluded": dict(giants.excluded),
-        "prior": prior and asdict(prior),
-        "interval_drop": drop,
-        "simulated": giants.simulated,
-        "truth": giants.truth,
-    }
-    return replace(fit, notes=giants.notes + fit.notes, details=details)
+    return FieldFit(
+        **vars(replace(fit, notes=giants.notes + fit.notes)),
+        n_stars=len(giants),
+        density=density,
+        selection=giants.selection,
+        excluded=dict(giants.excluded),
+        prior=prior,
+        simulated=giants.simulated,
+        truth=giants.truth,
+    )
 
 
-def model_of(fit: Fit) -> dict[str, Any]:
+def model_of(fit: FieldFit) -> dict[str, Any]:
     """The options with which `fit_giants` fits the same model again."""
-    prior = fit.details["prior"] and GaussianPrior(**fit.details["prior"])
-    return {"fixed": fit.fixed, "density": fit.details["density"], "prior": prior}
+    return {"fixed": fit.fixed, "density": fit.density, "prior": fit.prior}
 
 
-def surface_of(giants: Giants, fit: Fit) -> Surface:
+def surface_of(giants: Giants, fit: FieldFit) -> Surface:
     """The model of `fit` on `giants`, with searches that start from its values."""
-    likelihood = FieldLikelihood(giants.stars, giants.selection, fit.details["density"])
+    likelihood = FieldLikelihood(giants, giants.selection, fit.density)
     parameters = {
         name: replace(parameter, start=fit[name].value)
         for name, parameter in likelihood.parameters(
             offset=OFFSET in fit.values
         ).items()
     }
-    return Surface(likelihood, parameters, fit.fixed, model_of(fit)["prior"])
+    return Surface(likelihood, parameters, fit.fixed, fit.prior)
 
 
 def refit(
     giants: Giants,
-    fit: Fit,
+    fit: FieldFit,
     held: Mapping[str, float] | None = None,
     intervals: Collection[str] = (),
-) -> Fit:
+) -> FieldFit:
     """The maximum nearest to `fit`, with the tip free and more parameters `held`."""
     changes = {
         name: Estimate(value, fixed=True) for name, value in (held or {}).items()
     }
     changes["tip"] = Estimate(fit["tip"].value)
     surface = surface_of(giants, replace(fit, parameters=fit.parameters | changes))
-    nearest = maximise(surface, n_stars=len(giants), intervals=intervals)
-    return replace(nearest, details=fit.details | {"interval_drop": 0.5})
+    nearest = maximise(surface, "tip", intervals=intervals)
+    return replace(fit, **vars(nearest), n_stars=len(giants))

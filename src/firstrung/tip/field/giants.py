@@ -1,5 +1,6 @@
 """From a user's table to the stars that the field likelihood can take."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from firstrung.errors import InputError
+from firstrung.files import name_of
 from firstrung.sample.nominal import nominal_absolute_mag
 from firstrung.sample.selection import Selection
-from firstrung.tables.names import TIP_BANDS
+from firstrung.tables.names import TIP_BANDS, key
 from firstrung.tables.read import standardise
+from firstrung.tip.repeats import REPEATED, repeated_rows
+from firstrung.tip.result import FieldFit
 
 COLUMNS = ("mag", "mag_error", "parallax", "parallax_error", "sin_b")
 
@@ -22,6 +26,8 @@ MIN_ERROR = 1e-5
 MIN_SIN_B = 0.05
 # No survey comes near this typical error, in mas; errors in arcsec do.
 LEAST_TYPICAL_PARALLAX_ERROR = 3e-4
+# The `key` of each column that `firstrung denoise` adds.
+_DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
 
 
 @dataclass(frozen=True)
@@ -66,17 +72,18 @@ def load_giants(
     columns: Mapping[str, str] | None = None,
     optional: tuple[str, ...] = (),
 ) -> Giants:
-    """Read and check a path, frame or astropy table of giants.
+    """Read and check a path, frame, astropy table or dict of giants.
 
     The ranges state the selection within which the table is complete. They default to
     the one stored with the table, and may not be wider than it.
     """
-    if (columns or {}).get("parallax", "").lower() == "parallax_mean":
-        raise InputError(
-            "parallax_mean is a de-noised parallax, which already holds a luminosity "
-            "prior; the tip must be fitted to measured parallaxes"
-        )
-    name = str(table) if isinstance(table, str) or hasattr(table, "stem") else "table"
+    for column in (columns or {}).values():
+        if _DENOISED.fullmatch(key(column)):
+            raise InputError(
+                f"{column} is de-noised, and so already holds a luminosity prior; the "
+                "tip must be fitted to measured parallaxes and their errors"
+            )
+    name = name_of(table)
     optional = ("source_id", *optional)
     stars = standardise(table, COLUMNS, optional, columns=columns, bands=TIP_BANDS)
     if stars.empty:
@@ -89,7 +96,7 @@ def load_giants(
         )
 
     kept, excluded = np.ones(len(stars), dtype=bool), []
-    for reason, faulty in _faults(stars, selection).items():
+    for reason, faulty in _faults(name, stars, selection).items():
         if count := int((kept & faulty).sum()):
             excluded.append((reason, count))
             kept &= ~faulty
@@ -105,6 +112,16 @@ def load_giants(
     return Giants(stars, selection, name, tuple(excluded))
 
 
+def as_giants(
+    table: Any, fit: FieldFit | None = None, optional: tuple[str, ...] = ()
+) -> Giants:
+    """Checked stars as they are; any other table is loaded, with `fit`'s selection."""
+    if isinstance(table, Giants):
+        return table
+    ranges = fit.selection.model_dump() if fit else {}
+    return load_giants(table, **ranges, optional=optional)
+
+
 def _selection(
     name: str,
     stored: Mapping[str, Any] | None,
@@ -112,28 +129,26 @@ def _selection(
     abs_range: tuple[float, float] | None,
 ) -> Selection:
     ranges = {"mag_range": mag_range, "abs_range": abs_range}
-    stated: dict[str, Any] = {key: r for key, r in ranges.items() if r is not None}
+    stated: dict[str, Any] = {n: r for n, r in ranges.items() if r is not None}
     if not stored and mag_range is None:
         raise InputError(
             f"{name}: does not say how it was selected; give the range of magnitude in "
             "which it is complete (--mag-range LO HI)"
         )
     selection = Selection(**{**(stored or {}), **stated})
-    for key, (low, high) in (stored or {}).items():
-        if (
-            not low
-            <= min(getattr(selection, key))
-            < max(getattr(selection, key))
-            <= high
-        ):
+    for which, (low, high) in (stored or {}).items():
+        bright, faint = getattr(selection, which)
+        if bright < low or faint > high:
             raise InputError(
-                f"{name}: was selected with {key} {low:g} to {high:g}, and cannot be "
+                f"{name}: was selected with {which} {low:g} to {high:g}, and cannot be "
                 "fitted over a wider one"
             )
     return selection
 
 
-def _faults(stars: pd.DataFrame, selection: Selection) -> dict[str, np.ndarray]:
+def _faults(
+    source: str, stars: pd.DataFrame, selection: Selection
+) -> dict[str, np.ndarray]:
     """Each reason to leave a row out, and the rows to which it applies."""
     column = {name: stars[name].to_numpy() for name in COLUMNS}
     faults = {f"{name} is missing": ~np.isfinite(column[name]) for name in COLUMNS}
@@ -144,9 +159,12 @@ def _faults(stars: pd.DataFrame, selection: Selection) -> dict[str, np.ndarray]:
     faults[f"|sin b| is below {MIN_SIN_B:g}"] = column["sin_b"] < MIN_SIN_B
     admitted = selection.admits(column["mag"], column["parallax"])
     faults[f"outside the selection, {selection}"] = ~admitted
+    # Among the good rows only, so that a bad twin does not displace a star.
+    good = ~np.any(list(faults.values()), axis=0)
+    repeats = faults[REPEATED] = np.zeros(len(stars), bool)
     if "source_id" in stars:
-        # Among the good rows only, so that a bad twin does not displace a star.
-        good = ~np.any(list(faults.values()), axis=0) & stars["source_id"].notna()
-        repeats = stars[["source_id", "parallax"]].assign(good=good).duplicated()
-        faults["it repeats an earlier star"] = (repeats & good).to_numpy()
+        named = good & stars["source_id"].notna().to_numpy()
+        repeats[named] = stars.loc[named, ["source_id", "parallax"]].duplicated()
+    rest = good & ~repeats
+    repeats[rest] = repeated_rows(stars.loc[rest, list(COLUMNS)], source)
     return faults

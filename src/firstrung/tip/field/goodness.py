@@ -1,6 +1,7 @@
 """Goodness of fit in observed space, against mocks drawn from the fitted model."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,11 @@ from numpy.typing import NDArray
 
 from firstrung.branch.mock_giants import redraw_giants
 from firstrung.errors import InputError
-from firstrung.fitting.result import Fit
 from firstrung.numerics.threads import thread_map
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.result import FieldFit
 
 MIN_MOCKS = 30
 _BINS = 16
@@ -39,7 +40,7 @@ class Goodness:
 
 
 def goodness_of_fit(
-    giants: Giants, fit: Fit, *, mocks: int = 200, seed: int = 0
+    giants: Any, fit: FieldFit, *, mocks: int = 200, seed: int = 0
 ) -> Goodness:
     """Rank the sample's χ² among those of mocks with its errors and latitudes.
 
@@ -48,6 +49,7 @@ def goodness_of_fit(
     """
     if mocks < MIN_MOCKS:
         raise InputError(f"goodness of fit takes at least {MIN_MOCKS} mocks")
+    giants = as_giants(giants, fit)
     edges = _edges(giants)
     median = giants.stars["parallax"].median()
 
@@ -60,7 +62,7 @@ def goodness_of_fit(
             giants.stars,
             fit.values,
             selection=giants.selection,
-            density=fit.details["density"],
+            density=fit.density,
             seed=np.random.default_rng([seed, index]),
         )
         sample = replace(giants, stars=stars)
@@ -122,12 +124,11 @@ def _edges(giants: Giants) -> dict[str, NDArray]:
     }
 
 
-def with_goodness(fit: Fit, goodness: Goodness) -> Fit:
-    """`fit`, with the p-values in its details and the verdict in its notes."""
+def with_goodness(fit: FieldFit, goodness: Goodness) -> FieldFit:
+    """`fit`, with the p-values, and with the verdict in its notes."""
     verdict = "does not fit" if goodness.rejected else "fits"
     note = (
         f"the model {verdict} the observed distributions: p = "
         f"{goodness.p_values['all']:.3f}, from {goodness.mocks} mocks"
     )
-    details = fit.details | {"goodness_of_fit": goodness.p_values}
-    return replace(fit, notes=[*fit.notes, note], details=details)
+    return replace(fit.with_note(note), goodness_of_fit=goodness.p_values)

@@ -6,15 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from firstrung.branch.density import law_from, law_named
 from firstrung.branch.luminosity import LUMINOSITY_PARAMETERS, Shape, shape_of
+from firstrung.branch.typical import DENSITY, SLOPE
+from firstrung.errors import InputError
 from firstrung.fitting.parameters import Parameter
 from firstrung.numerics.threads import thread_map
 from firstrung.sample.selection import Selection
-from firstrung.tip.field.giants import COLUMNS
+from firstrung.tables.names import TIP_BANDS
+from firstrung.tables.read import standardise
+from firstrung.tip.field.giants import COLUMNS, Giants
 from firstrung.tip.field.normalisation import Normalisation
 from firstrung.tip.field.numerator import star_terms
 
@@ -24,16 +27,20 @@ OFFSET = "parallax_offset"
 class FieldLikelihood:
     """ln L of a selected sample, per mag per mas, given its errors and latitudes.
 
-    `stars` holds COLUMNS and is taken on trust: `load_giants` checks a table. A
-    parallax_offset (observed = 1/D + offset, in mas) is zero unless it is given.
+    `stars` is what `load_giants` gives, or any table with COLUMNS, whose rows are then
+    all taken. A parallax_offset (observed = 1/D + offset, in mas) is zero unless given.
     """
 
     def __init__(
-        self, stars: pd.DataFrame, selection: Selection, density: str = "exponential"
+        self, stars: Any, selection: Selection, density: str = DENSITY
     ) -> None:
         self.selection, self.density = selection, density
         self._names = (*LUMINOSITY_PARAMETERS, OFFSET, *law_named(density)._fields)
+        checked = isinstance(stars, Giants)
+        stars = stars.stars if checked else standardise(stars, COLUMNS, bands=TIP_BANDS)
         self._stars = np.column_stack([np.asarray(stars[c], float) for c in COLUMNS])
+        if not np.isfinite(self._stars).all():
+            raise InputError("some stars lack a value; load_giants leaves those out")
         errors_and_latitude = self._stars[:, 1], self._stars[:, 3], self._stars[:, 4]
         self._normalisation = Normalisation(*errors_and_latitude, selection)
         size = max(512, len(self) // 64)
@@ -72,17 +79,23 @@ class FieldLikelihood:
         law = law_named(self.density)
         # On both branches, stars grow no rarer towards the faint end.
         parameters = {
-            "tip": Parameter((bright + faint) / 2, bright, faint, 0.02),
-            "alpha": Parameter(0.3, 0.0, 2.0, 0.04),
+            "tip": Parameter((bright + faint) / 2, bright, faint, 0.02, unit="mag"),
+            "alpha": Parameter(SLOPE, 0.0, 2.0, 0.04),
             "beta": Parameter(0.6, 0.0, 3.0, 0.06),
-            "gamma": Parameter(0.3, 0.0, 6.0, 0.15),
+            # A steep bright slope looks like a strong break.
+            "gamma": Parameter(SLOPE, 0.0, 6.0, 0.15, mimics="beta"),
             **dict(zip(law._fields, law.bounds(), strict=True)),
-            **({OFFSET: Parameter(0.0, -0.05, 0.05, 0.001)} if offset else {}),
         }
+        if offset:
+            parameters[OFFSET] = Parameter(0.0, -0.05, 0.05, 0.001, unit="mas")
         # The rough errors above are for about 4,000 stars.
         factor = math.sqrt(4000 / max(len(self), 200))
         return {n: replace(p, scale=p.scale * factor) for n, p in parameters.items()}
 
     def _model(self, values: Mapping[str, float]) -> tuple[Shape, Any, float]:
-        law = law_from(self.density, values)
-        return shape_of(values), law, float(values.get(OFFSET, 0.0))
+        shape, law = shape_of(values), law_from(self.density, values)
+        offset = float(values.get(OFFSET, 0.0))
+        # The kernels size their arrays from the parameters, and check no index.
+        if not math.isfinite(sum(shape) + sum(law) + offset):
+            raise InputError(f"every parameter must be a finite number: {dict(values)}")
+        return shape, law, offset

@@ -1,29 +1,33 @@
 """Profile likelihoods on grids, for figures and for readers' own intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from firstrung.fitting.intervals import trace_outwards
-from firstrung.fitting.result import Fit
 from firstrung.numerics.threads import thread_map
+from firstrung.settings import without_unit
 from firstrung.tip.field.fit import surface_of
-from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.result import FieldFit
 
 
-def grid_around(fit: Fit, name: str, limits: Sequence[float], count: int) -> NDArray:
+def grid_around(
+    fit: FieldFit, name: str, limits: Sequence[float], count: int
+) -> NDArray:
     """Values within `limits` that reach well beyond the 95% interval of `name`."""
     estimate = fit[name]
-    sigmas = np.sqrt(2 * fit.details["interval_drop"])
+    sigmas = np.sqrt(2 * fit.interval_drop)
     margin = (3.6 / sigmas - 1) * (estimate.half_width or np.ptp(limits))
     lower, upper = estimate.lower or estimate.value, estimate.upper or estimate.value
     ends = np.clip([lower - margin, upper + margin], limits[0], limits[1])
     return np.linspace(ends[0], ends[1], count)
 
 
-def tip_profile(giants: Giants, fit: Fit, count: int = 25) -> pd.DataFrame:
+def tip_profile(giants: Giants, fit: FieldFit, count: int = 25) -> pd.DataFrame:
     """`profile_likelihood` around the fitted tip; empty if that was fixed."""
     if fit["tip"].fixed:
         return pd.DataFrame(columns=[*fit.values, "fall"])
@@ -31,7 +35,7 @@ def tip_profile(giants: Giants, fit: Fit, count: int = 25) -> pd.DataFrame:
     return profile_likelihood(giants, fit, tips)
 
 
-def tip_beta_profile(giants: Giants, fit: Fit, count: int = 17) -> pd.DataFrame:
+def tip_beta_profile(giants: Giants, fit: FieldFit, count: int = 17) -> pd.DataFrame:
     """`profile_likelihood` on a square grid around a fit in which both were free."""
     beta = surface_of(giants, fit).parameters["beta"]
     tips = grid_around(fit, "tip", giants.selection.abs_range, count)
@@ -40,8 +44,8 @@ def tip_beta_profile(giants: Giants, fit: Fit, count: int = 17) -> pd.DataFrame:
 
 
 def profile_likelihood(
-    giants: Giants,
-    fit: Fit,
+    giants: Any,
+    fit: FieldFit,
     tips: Sequence[float] | NDArray,
     betas: Sequence[float] | NDArray | None = None,
 ) -> pd.DataFrame:
@@ -50,6 +54,7 @@ def profile_likelihood(
     Returns every parameter's value there, and `fall`: how far ln L (with any ln prior)
     lies below that of `fit`.
     """
+    giants, tips = as_giants(giants, fit), without_unit(tips, "mag")
     surface = surface_of(giants, fit)
     top = surface.at(surface.start).height
     nearest = int(np.abs(np.asarray(tips) - fit["tip"].value).argmin())

@@ -9,7 +9,7 @@ import numpy as np
 from firstrung.fitting.intervals import follow_to_level, trace_profile
 from firstrung.fitting.maximum import OPEN_INTERVAL, RIVAL_DROP, maximise
 from firstrung.fitting.parameters import Parameter
-from firstrung.fitting.result import Fit
+from firstrung.fitting.result import ONE_SIGMA_DROP, Maximum
 from firstrung.fitting.surface import Point, Surface
 
 # The gain in ln L (3σ) for which a tip near an edge of the window is believed.
@@ -23,8 +23,8 @@ def middle_of(tip: Parameter) -> Parameter:
 
 
 def find_tip(
-    surface: Surface, n_stars: int, intervals: Collection[str] | None, drop: float = 0.5
-) -> Fit:
+    surface: Surface, intervals: Collection[str] | None, drop: float
+) -> Maximum:
     """Maximise, and prefer a tip that leaves room to measure a slope on either side.
 
     Near an edge of the window, a free slope can follow the few stars there into a false
@@ -34,12 +34,10 @@ def find_tip(
     followed wherever it leads.
     """
 
-    def search(over: Surface, count: int) -> Fit:
+    def search(over: Surface, count: int) -> Maximum:
         tip = over.parameters["tip"]
         tips = np.linspace(tip.low, tip.high, 2 * count + 1)[1::2].tolist()
-        return maximise(
-            over, n_stars=n_stars, tips=tips, intervals=intervals, drop=drop
-        )
+        return maximise(over, "tip", tips, intervals=intervals, drop=drop)
 
     if "tip" in surface.fixed:
         return search(surface, 0)
@@ -51,19 +49,18 @@ def find_tip(
     if gain >= DECISIVE or fit["tip"].at_bound:
         fit = search(surface, 10)
         if not middle.low < fit["tip"].value < middle.high and not fit.converged:
-            return _refused(fit, "the tip is too near an edge of the window in M")
+            return fit.refused("the tip is too near an edge of the window in M")
     else:
         fit = _followed_outside(surface, fit, best, middle, best.height - drop)
         if gain > -RIVAL_DROP:
-            note = (
+            fit = fit.with_note(
                 f"ln L at tip = {surface.values(rival.position)['tip']:.2f} differs "
                 f"from the maximum by {gain:+.1f}, but so near an edge of the window "
                 "no slope can be measured, and it is not taken for the tip"
             )
-            fit = replace(fit, notes=[*fit.notes, note])
     # A wider interval than 68% may well reach an edge, and a note then says so.
-    if drop <= 0.5 and _reaches(fit, whole):
-        return _refused(fit, "the stars show no tip: its interval reaches an edge")
+    if drop <= ONE_SIGMA_DROP and _reaches(fit, whole):
+        return fit.refused("the stars show no tip: its interval reaches an edge")
     return fit
 
 
@@ -75,7 +72,7 @@ def _best_outside(surface: Surface, best: Point, middle: Parameter) -> Point:
     return max(points, key=lambda point: point.height)
 
 
-def _reaches(fit: Fit, limits: Parameter) -> dict[str, float]:
+def _reaches(fit: Maximum, limits: Parameter) -> dict[str, float]:
     """The ends of the tip's interval that lie on these limits."""
     ends = {"lower": limits.low, "upper": limits.high}
     found = {name: getattr(fit["tip"], name) for name in ends}
@@ -83,8 +80,8 @@ def _reaches(fit: Fit, limits: Parameter) -> dict[str, float]:
 
 
 def _followed_outside(
-    surface: Surface, fit: Fit, best: Point, middle: Parameter, level: float
-) -> Fit:
+    surface: Surface, fit: Maximum, best: Point, middle: Parameter, level: float
+) -> Maximum:
     index = surface.names.index("tip")
     ends: dict[str, Any] = {}
     for name, tip in _reaches(fit, middle).items():
@@ -98,10 +95,4 @@ def _followed_outside(
         return fit
     return replace(
         fit, notes=[n for n in fit.notes if n != OPEN_INTERVAL.format("tip")]
-    )
-
-
-def _refused(fit: Fit, problem: str) -> Fit:
-    return replace(
-        fit, converged=False, usable=False, problems=[*fit.problems, problem]
     )

@@ -1,6 +1,7 @@
 """Whether a table's stars fill the selection that was stated for it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ def require_filled(giants: Giants, density: str, values: Mapping[str, float]) ->
         return
     filled = Selection(*((low, max(high, low + 1e-9)) for low, high in spans))
     strays = len(giants) - len(giants.within(filled))
-    some = giants.stars[:: max(1, len(giants) // 500)]
+    some = replace(giants, stars=giants.stars[:: max(1, len(giants) // 500)])
     whole, part = (
         FieldLikelihood(some, selection, density).ln_normalisations(values)
         for selection in (giants.selection, filled)

@@ -79,5 +79,5 @@ def with_logistic_loss(
         photometry,
         response=replace(photometry.response, completeness=kept),
         notes=[*photometry.notes, note],
-        settings=photometry.settings | {"inferred_completeness": [half, softness]},
+        inferred_loss=(half, softness),
     )

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 from scipy.special import xlogy
 
+from firstrung.branch.typical import SLOPE
 from firstrung.errors import FitError
+from firstrung.tip.galaxy.settings import LEAST_DEPTH
 
 BIN = 0.02
-# An edge needs this many magnitudes of photometry on each side. With less, it may be
-# where the table was cut.
-LEAST_DEPTH = 0.3
 LEAST_STEP = 0.1  # dex
 GUESS_REACH = 0.5
 # In standard deviations. A search of the whole table has many chances to be fooled.
@@ -20,7 +19,7 @@ SIGNIFICANT, SIGNIFICANT_NEAR_GUESS = 4.5, 2.5
 
 _HALF_WIDTH = 0.6
 _SLOPES = np.linspace(0.0, 1.2, 25)
-_USUAL_SLOPE, _SLOPE_SPREAD = 0.3, 0.1
+_SLOPE_SPREAD = 0.1
 # The red clump and the horizontal branch lie 3 to 4.5 mag below the tip.
 _CLUMP_BELOW_TIP = (2.7, 4.8)
 # The asymptotic giants set in between these distances above the tip, with a step of
@@ -220,7 +219,7 @@ def _steps(counts: NDArray, usable: NDArray, reach: float) -> tuple[NDArray, NDA
     above, below = (stars[:, side].sum(axis=1, keepdims=True) for side in sides)
     room_above, room_below = (exposure[:, s] @ shapes[s] + 1e-9 for s in sides)
     common = np.outer(stars @ x, _SLOPES)
-    common -= 0.5 * ((_SLOPES - _USUAL_SLOPE) / _SLOPE_SPREAD) ** 2
+    common -= 0.5 * ((_SLOPES - SLOPE) / _SLOPE_SPREAD) ** 2
     smooth = common + xlogy(above + below, (above + below) / (room_above + room_below))
     broken = (
         common + xlogy(above, above / room_above) + xlogy(below, below / room_below)

@@ -8,23 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, kl_div
 
+from firstrung.branch.typical import SLOPE
 from firstrung.errors import FitError
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.parameters import GaussianPrior, Parameter
-from firstrung.fitting.result import Fit
+from firstrung.fitting.result import Maximum
 from firstrung.fitting.surface import Surface
 from firstrung.tip.galaxy.edge import covered_range
 from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
 from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
+from firstrung.tip.result import Bootstrap, Deviance, Spread
 
 # Mean and standard deviation, by parameter.
 Priors = Mapping[str, tuple[float, float]]
 
 PARAMETERS = {
-    "tip": Parameter(25.0, -90.0, 90.0, 0.02),
-    "alpha": Parameter(0.3, -2.0, 3.0, 0.03),
+    "tip": Parameter(25.0, -90.0, 90.0, 0.02, unit="mag"),
+    "alpha": Parameter(SLOPE, -2.0, 3.0, 0.03),
     "beta": Parameter(0.5, 0.0, 2.5, 0.05),
-    "gamma": Parameter(0.3, -2.0, 4.0, 0.1),
+    "gamma": Parameter(SLOPE, -2.0, 4.0, 0.1, mimics="beta"),
 }
 _TIP_REACH = 0.5
 _MOST_SCATTER = 0.35
@@ -42,16 +44,17 @@ class Frame:
 
     def surface(self, fixed: Mapping[str, float], priors: Priors) -> Surface:
         means, widths = np.reshape(list(priors.values()), (-1, 2)).T
-        prior = GaussianPrior(tuple(priors), means, np.diag(widths**2))
+        prior = GaussianPrior(tuple(priors), means, np.diag(widths**2).tolist())
         parameters = PARAMETERS | {"tip": self.tip}
         for name, (mean, width) in priors.items():
             usual = parameters[name]
             parameters[name] = replace(usual, start=mean, scale=min(usual.scale, width))
         return Surface(self.likelihood, parameters, fixed, prior if priors else None)
 
-    def fit(self, fixed: Mapping[str, float], priors: Priors, **options: Any) -> Fit:
-        surface = self.surface(fixed, priors)
-        return maximise(surface, n_stars=len(self.mag), tips=self.trial_tips, **options)
+    def fit(
+        self, fixed: Mapping[str, float], priors: Priors, **options: Any
+    ) -> Maximum:
+        return maximise(self.surface(fixed, priors), "tip", self.trial_tips, **options)
 
     def stars_per_mag(self, mag: NDArray, values: Mapping[str, float]) -> NDArray:
         density = self.likelihood.density(values)
@@ -66,13 +69,11 @@ class Frame:
         expected = width * self.stars_per_mag(inner, values).mean(axis=1)
         return edges, np.histogram(self.mag, edges)[0], expected
 
-    def goodness(self, fit: Fit) -> dict[str, float]:
-        """The binned counts' Poisson deviance, its degrees of freedom and p-value."""
+    def goodness(self, fit: Maximum) -> Deviance:
         _, found, expected = self.binned(fit.values)
         deviance = 2 * float(kl_div(found, expected).sum())
         degrees = len(found) - 1 - (len(fit.parameters) - len(fit.fixed))
-        chance = float(chdtrc(degrees, deviance))
-        return {"deviance": deviance, "degrees": degrees, "p_value": chance}
+        return Deviance(deviance, degrees, float(chdtrc(degrees, deviance)))
 
 
 def frame_around(photometry: Photometry, centre: float, half_width: float) -> Frame:
@@ -124,18 +125,16 @@ def frame_between(
 
 
 def bootstrap_intervals(
-    frame: Frame, fit: Fit, priors: Priors, count: int, seed: int
-) -> dict[str, Any]:
+    frame: Frame, fit: Maximum, priors: Priors, count: int, seed: int
+) -> Bootstrap:
     """Each free parameter's scatter and 68% interval over resampled stars."""
     rng = np.random.default_rng(seed)
     # Grouped to a tenth of the least scatter, so the cost does not grow with the stars.
     found, edges = np.histogram(
         frame.mag, round(1000 * np.ptp(frame.window)), frame.window
     )
-    mag, shares = (
-        (edges[1:] + edges[:-1])[found > 0] / 2,
-        found[found > 0] / found.sum(),
-    )
+    mag = (edges[1:] + edges[:-1])[found > 0] / 2
+    shares = found[found > 0] / found.sum()
     draws = []
     for _ in range(count):
         likelihood = frame.likelihood.with_stars(
@@ -151,5 +150,5 @@ def bootstrap_intervals(
     for name in (name for name in fit.parameters if name not in fit.fixed):
         values = [draw[name] for draw in draws]
         lower, upper = np.quantile(values, [0.15865, 0.84135]).tolist()
-        summary[name] = {"error": float(np.std(values)), "lower": lower, "upper": upper}
-    return {"resamplings": count, "parameters": summary}
+        summary[name] = Spread(float(np.std(values)), lower, upper)
+    return Bootstrap(count, summary)

@@ -52,7 +52,10 @@ def quoted_response(mag: NDArray, mag_error: NDArray) -> Response:
         return 10 ** np.outer(mag - centres[-1], _GROWTH)
 
     weights = np.sqrt([min(len(rows), 100) for rows in bins])
-    mix = nnls(terms(centres) * (weights / errors**2)[:, None], weights)[0]
+    design = terms(centres) * (weights / errors**2)[:, None]
+    # The terms span many powers of ten, and unscaled they stall the solver.
+    sizes = np.linalg.norm(design, axis=0)
+    mix = nnls(design / sizes, weights, maxiter=1000)[0] / sizes
     grid = np.arange(mag.min(), mag.max() + _STEP, _STEP)
     return Response(grid, np.ones_like(grid), 0 * grid, np.sqrt(terms(grid) @ mix))
 

@@ -9,12 +9,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from firstrung.errors import InputError
+from firstrung.files import name_of
 from firstrung.tables.names import TIP_BANDS
 from firstrung.tables.read import standardise
 from firstrung.tip.galaxy.response import Response, measured_response, quoted_response
+from firstrung.tip.galaxy.settings import FieldSettings
+from firstrung.tip.repeats import REPEATED, repeated_rows
 
 LEAST_STARS = 30
 _ARTIFICIAL_COLUMNS = ("mag_in", "mag_out")
+# No photometry has a gap this wide, in mag, before its brightest or its faintest stars.
+_BRIGHT_GAP, _FAINT_GAP = 5.0, 1.0
+# Nor does it typically miss an artificial star by this much.
+_MOST_BIAS = 1.0
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Photometry:
     """`stars` are all the rows, corrected for dust; `mag` are those that pass the cuts.
 
     The response is `measured` if it is from artificial stars. `notes` count the rows
-    that could not be used, and `settings` record the cuts and corrections.
+    that could not be used. An `inferred_loss` is that of `with_logistic_loss`.
     """
 
     source: str
@@ -31,35 +38,25 @@ class Photometry:
     response: Response
     measured: bool
     notes: list[str]
-    settings: dict[str, Any]
+    settings: FieldSettings
+    inferred_loss: tuple[float, float] | None = None
 
 
 def prepare_photometry(
-    table: Any,
-    artificial_stars: Any = None,
-    *,
-    colour_range: tuple[float, float] | None = None,
-    extinction: float = 0.0,
-    reddening: float = 0.0,
-    columns: Mapping[str, str] | None = None,
+    table: Any, artificial_stars: Any = None, **field: Any
 ) -> Photometry:
-    """Read and cut a table; the arguments are those of `fit.fit_galaxy`."""
-    if colour_range and not colour_range[0] < colour_range[1]:
-        raise InputError("the colour range must be given with its lower end first")
-    for name, value in {"extinction": extinction, "reddening": reddening}.items():
-        if not 0 <= value < 10:
-            raise InputError(f"{name} = {value:g} is outside 0 to 10 mag")
-    columns = dict(columns or {})
+    """Read and cut a table. `field` are any of `FieldSettings`."""
+    settings, source = FieldSettings(**field), name_of(table)
+    columns, colour_range = dict(settings.columns), settings.colour_range
     artificial = {n: columns.pop(n) for n in _ARTIFICIAL_COLUMNS if n in columns}
-    source = _name(table, "table")
     required = ["mag"]
     required += ["mag_error"] if artificial_stars is None else []
     required += ["colour"] if colour_range else []
     optional = [] if colour_range else ["colour"]
     stars = standardise(table, required, optional, columns=columns, bands=TIP_BANDS)
-    stars["mag"] -= extinction
+    stars["mag"] = _without_marks(stars["mag"].to_numpy()) - settings.extinction
     if "colour" in stars:
-        stars["colour"] -= reddening
+        stars["colour"] -= settings.reddening
 
     used, notes = np.ones(len(stars), bool), []
     for name in ["mag", "colour"] if colour_range else ["mag"]:
@@ -67,28 +64,20 @@ def prepare_photometry(
         if lost := int((used & ~valid).sum()):
             notes.append(f"left out {lost:,} of {len(used):,} rows with no {name}")
         used &= valid
+    repeats = repeated_rows(stars[used], source)
+    used[used] = ~repeats
+    if repeats.any():
+        notes.append(f"left out {repeats.sum():,} of the rows: {REPEATED}")
     if colour_range:
         used &= stars["colour"].between(*colour_range).to_numpy()
     if used.sum() < LEAST_STARS:
         cut = " within the colour range" if colour_range else ""
-        raise InputError(
-            "; ".join(
-                [
-                    f"{source}: has {used.sum()} usable stars{cut}, and a fit needs at "
-                    f"least {LEAST_STARS}",
-                    *notes,
-                ]
-            )
-        )
+        few = f"has {used.sum()} usable stars{cut}, and a fit needs {LEAST_STARS}"
+        raise InputError("; ".join([f"{source}: {few}", *notes]))
 
     mag = stars["mag"].to_numpy()[used]
-    settings = {
-        "colour_range": colour_range,
-        "extinction": extinction,
-        "reddening": reddening,
-    }
     if artificial_stars is not None:
-        response = _measure(artificial_stars, artificial, extinction)
+        response = _measure(artificial_stars, artificial, settings.extinction)
         return Photometry(source, stars, mag, response, True, notes, settings)
 
     # Errors only shape a curve, so a star without one still counts. Leaving it out
@@ -105,15 +94,32 @@ def prepare_photometry(
 
 
 def _measure(table: Any, columns: Mapping[str, str], extinction: float) -> Response:
-    source = _name(table, "artificial stars")
+    source = name_of(table, "artificial stars")
     trials = standardise(table, _ARTIFICIAL_COLUMNS, columns=columns, source=source)
-    trials = trials[np.isfinite(trials["mag_in"])] - extinction
+    mag_in, mag_out = (
+        _without_marks(trials[name].to_numpy()) - extinction
+        for name in _ARTIFICIAL_COLUMNS
+    )
+    if abs(bias := pd.Series(mag_out - mag_in).median()) > _MOST_BIAS:
+        raise InputError(
+            f"{source}: mag_out is typically {bias:+.1f} mag from mag_in; it must be "
+            "the measured magnitude in the same band, and not a difference"
+        )
+    put_in = np.isfinite(mag_in)
     try:
-        return measured_response(*(trials[n].to_numpy() for n in _ARTIFICIAL_COLUMNS))
+        return measured_response(mag_in[put_in], mag_out[put_in])
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
 
-def _name(table: Any, otherwise: str) -> str:
-    is_path = isinstance(table, str) or hasattr(table, "__fspath__")
-    return str(table) if is_path else otherwise
+def _without_marks(mag: NDArray) -> NDArray[np.float64]:
+    """NaN for what lies far from the measured magnitudes, such as −9, 0 or 50.
+
+    Programs mark a lost star in many ways. A mark takes few distinct values, however
+    many rows bear it, so the middle one of those is a measurement.
+    """
+    values = np.unique(mag[np.isfinite(mag)])
+    middle, gaps = (len(values) - 1) // 2, np.diff(values)
+    bright = values[:middle][gaps[:middle] > _BRIGHT_GAP].max(initial=-np.inf)
+    faint = values[middle + 1 :][gaps[middle:] > _FAINT_GAP].min(initial=np.inf)
+    return np.where((bright < mag) & (mag < faint), mag, np.nan)

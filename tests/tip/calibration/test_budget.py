@@ -1,14 +1,11 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from firstrung.errors import FitError
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Estimate, Fit
+from firstrung.fitting.result import Estimate
 from firstrung.simulate.giants import simulate_giants
-from firstrung.tip.calibration.budget import BUDGET_COLUMNS, Systematics, error_budget
+from firstrung.tip.calibration.budget import BUDGET_COLUMNS, error_budget
 from firstrung.tip.calibration.models import (
     SHAPE,
     best_density,
@@ -18,6 +15,7 @@ from firstrung.tip.calibration.models import (
 from firstrung.tip.calibration.result import Calibration, hubble_constant
 from firstrung.tip.field.fit import fit_giants
 from firstrung.tip.field.giants import load_giants
+from firstrung.tip.result import Fit
 
 LAWS = ["exponential", "two-component"]
 RECOVERY = {
@@ -50,13 +48,14 @@ def laws(giants):
 
 @pytest.fixture(scope="module")
 def calibration(giants, laws):
-    return error_budget(giants, best_density(laws), laws, RECOVERY, Systematics())
+    return error_budget(giants, best_density(laws), laws, RECOVERY)
 
 
 def galaxy(*shape):
     estimates = {n: Estimate(v, 0.01) for n, v in zip(SHAPE, shape, strict=True)}
     covariance = {a: {b: 1e-4 * (a == b) for b in SHAPE} for a in SHAPE}
-    return Fit(1000, 0.0, True, estimates, covariance=covariance)
+    found = {"parameters": estimates | {"tip": Estimate(25)}, "covariance": covariance}
+    return Fit(n_stars=1000, log_likelihood=0, converged=True, **found)
 
 
 def test_the_prior_carries_beta_together_with_its_slopes():
@@ -70,17 +69,17 @@ def test_the_prior_carries_beta_together_with_its_slopes():
 
 def test_the_true_law_is_chosen_and_a_true_prior_kept(laws):
     best = best_density(laws)
-    assert best.details["density"] == "exponential"
-    assert best.details["prior"]
+    assert best.density == "exponential"
+    assert best.prior
 
 
 def test_a_prior_that_the_stars_contradict_is_set_aside(giants):
     wrong = prior_at(1.0, 0.1, 2.0)
     fit = compare_densities(giants, LAWS[:1], prior=wrong)["exponential"]
-    assert not fit.details["prior"]
-    assert fit.details["prior_test"]["p_value"] < 1e-3
+    assert not fit.prior
+    assert fit.prior_test.p_value < 1e-3
     forced = compare_densities(giants, LAWS[:1], prior=wrong, test_prior=False)
-    assert forced["exponential"].details["prior"]
+    assert forced["exponential"].prior
 
 
 def test_for_a_sharp_maximum_the_central_tip_is_the_usual_one(giants, laws):
@@ -123,10 +122,3 @@ def test_stored_calibration_opens_whole(calibration, tmp_path):
     again = Calibration.load(tmp_path / "a.json")
     assert (again.lines, again.model) == (calibration.lines, calibration.model)
     assert again.fit.parameters == calibration.fit.parameters
-
-
-def test_format_1_still_opens(tmp_path):
-    stored = Path(__file__).with_name("calibration_format_1.json")
-    Calibration.load(stored).save(tmp_path / "again.json")
-    again = json.loads((tmp_path / "again.json").read_text())
-    assert again == json.loads(stored.read_text())

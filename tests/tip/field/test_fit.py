@@ -1,8 +1,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from astropy import units
+from astropy.table import QTable
 
+import firstrung
 from firstrung.errors import InputError
 from firstrung.sample.nominal import nominal_absolute_mag
 from firstrung.sample.selection import Selection
@@ -89,6 +93,45 @@ def test_bad_rows_are_counted_and_change_nothing(stars, clean, column, value, re
     fit = fit_field(table, (8.6, 11.7), fixed=SHAPE)
     assert fit.parameters == clean.parameters
     assert fit.notes[0].startswith(f"left out 7 of the rows: {reason}")
+
+
+@pytest.mark.parametrize("repeats", [7, 1500])
+def test_repeats_count_once_without_identifiers(stars, clean, repeats):
+    table = pd.concat([stars, stars[:repeats]]).drop(columns="source_id")
+    assert fit_field(table, (8.6, 11.7), fixed=SHAPE).parameters == clean.parameters
+
+
+def test_units_and_masks_are_honoured(stars, clean):
+    table = QTable(QTable.from_pandas(stars.iloc[np.r_[:1500, 0]]), masked=True)
+    table["source_id"][-1], table["mag"][-1] = 0, 10.0
+    table["sin_b"].mask[-1] = True
+    for name in ("parallax", "parallax_error"):
+        table[name] = (np.array(table[name]) * units.mas).to("arcsec")
+    fixed = SHAPE | {"scale_height": 1000 * clean["scale_height"].value * units.pc}
+    fit = fit_field(table, [8600, 11_700] * units.mmag, fixed=fixed)
+    assert fit.excluded == {"sin_b is missing": 1}
+    assert fit.values == pytest.approx(clean.values, abs=1e-4)
+    likelihood = firstrung.FieldLikelihood(table[:-1], fit.selection)
+    assert likelihood(fit.values)[0] == pytest.approx(fit.log_likelihood)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda t, fit: fit_giants(t, fixed=SHAPE).values,
+        lambda t, fit: firstrung.compare_densities(t, ["exponential"], fixed=SHAPE),
+        lambda t, fit: firstrung.profile_likelihood(t, fit, [-4]).to_dict(),
+        lambda t, fit: firstrung.goodness_of_fit(t, fit, mocks=30).p_values,
+        lambda t, fit: firstrung.sample_posterior(t, fit, max_steps=20).r_hat,
+        lambda t, fit: firstrung.recover(t, firstrung.own_experiment(t, fit), [99]).tip[
+            0
+        ],
+    ],
+)
+def test_each_step_takes_a_path_as_it_does_checked_stars(step, tmp_path):
+    firstrung.write_table(simulate_giants(300), path := tmp_path / "a.parquet")
+    fit = fit_field(path, fixed=SHAPE)
+    assert step(path, fit) == step(load_giants(path), fit)
 
 
 @pytest.mark.parametrize("fixed", [SHAPE, {}])
@@ -181,6 +224,8 @@ def test_command_evaluates_one_star_with_all_fixed(tmp_path, run_firstrung):
         (lambda t: t, (*WINDOW, "--fix", "h=2"), "no parameter is named 'h'"),
         (lambda t: t, (*WINDOW, "--density", "flat"), "no density law"),
         (lambda t: t, (*WINDOW, "--column", "parallax=parallax_mean"), "de-noised"),
+        (lambda t: t, (*WINDOW, "--column", "parallax=Parallax_Q50"), "de-noised"),
+        (lambda t: t, (*WINDOW, "--column=parallax_error=parallax_std"), "de-noised"),
     ],
 )
 def test_bad_input_gets_one_line(

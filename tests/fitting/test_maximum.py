@@ -1,13 +1,9 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from firstrung.errors import FitError, InputError
+from firstrung.errors import InputError
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.parameters import GaussianPrior, Parameter
-from firstrung.fitting.result import Fit
 from firstrung.fitting.surface import Surface
 
 PARAMETERS = {"tip": Parameter(0, -5, 5, 0.3), "beta": Parameter(0, -5, 5, 0.3)}
@@ -35,7 +31,7 @@ def gaussian(tip, beta):
 
 def fit_of(function, fixed=None, prior=None, parameters=PARAMETERS, **options):
     surface = Surface(numerically(function), parameters, fixed or {}, prior)
-    return maximise(surface, n_stars=1, tips=TIPS, **options)
+    return maximise(surface, "tip", TIPS, **options)
 
 
 def test_gaussian_errors_and_intervals():
@@ -88,15 +84,14 @@ def test_a_tip_at_its_bound_is_no_result():
     fit = fit_of(lambda tip, beta: tip - beta**2)
     assert not fit.converged
     assert fit["tip"].error is None
-    with pytest.raises(FitError, match="tip ran to its bound"):
-        fit.require_usable("this")
+    assert "NO RESULT: tip ran to its bound" in fit.describe("data")
 
 
 def test_another_parameter_at_its_bound_is_reported():
     fit = fit_of(lambda tip, beta: beta - tip**2)
     assert (fit.converged, fit.usable) == (False, True)
     assert fit["beta"].at_bound
-    assert "NOT CONVERGED: beta ran to its bound" in str(fit)
+    assert "NOT CONVERGED: beta ran to its bound" in fit.describe("data")
 
 
 def test_a_tip_that_the_data_do_not_determine_is_no_result():
@@ -111,24 +106,3 @@ def test_a_tip_that_the_data_do_not_determine_is_no_result():
 def test_bad_fixed_values(fixed, message):
     with pytest.raises(InputError, match=message):
         fit_of(gaussian, fixed)
-
-
-def test_stored_fit_opens_whole(tmp_path):
-    fit = fit_of(gaussian)
-    fit.save(tmp_path / "fit.json")
-    assert Fit.load(tmp_path / "fit.json") == fit
-
-
-def test_format_1_still_opens(tmp_path):
-    stored = Path(__file__).with_name("fit_format_1.json")
-    Fit.load(stored).save(tmp_path / "again.json")
-    again = json.loads((tmp_path / "again.json").read_text())
-    assert again == json.loads(stored.read_text())
-
-
-def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "fit.json").write_text(
-        '{"format": "firstrung-fit", "format_version": 99}'
-    )
-    with pytest.raises(InputError, match="upgrade firstrung"):
-        Fit.load(tmp_path / "fit.json")

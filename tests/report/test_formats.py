@@ -6,7 +6,7 @@ from firstrung.report.comparisons.lines import (
     read_comparisons,
     write_comparisons,
 )
-from firstrung.report.formats import number, write_page, write_text_table
+from firstrung.report.formats import number, write_latex, write_page, write_text_table
 from firstrung.report.summary import summary_text
 
 
@@ -27,6 +27,14 @@ def test_a_table_is_safe_in_latex_readable_as_csv_and_marked(tmp_path):
     assert r"M\_31 \& \textbackslash{}input\{x\} 5\%" in latex
     assert "SIMULATED DATA" in latex
     assert pd.read_csv(tmp_path / "a.csv").iloc[0].tolist()[::2] == [-4.0, "simulated"]
+
+
+def test_a_latex_row_is_no_option_of_the_row_before(tmp_path):
+    table = pd.DataFrame({"Fit": ["[Fe/H]", "*a", " [b"]})
+    table.attrs["caption"] = "Tips."
+    write_latex(table, tmp_path / "a.tex", simulated=False)
+    rows = (tmp_path / "a.tex").read_text().splitlines()
+    assert not any(row.lstrip().startswith(("[", "*")) for row in rows)
 
 
 def test_text_stays_text_in_a_page(tmp_path):

@@ -2,10 +2,12 @@
 
 import json
 from contextlib import suppress
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from astropy import units
 from scipy.special import expit
 
 from firstrung.config.settings import load_runs
@@ -14,12 +16,13 @@ from firstrung.fitting.result import Estimate
 from firstrung.simulate.galaxy import Camera, draw_artificial_stars, draw_galaxy
 from firstrung.tables.write import write_table
 from firstrung.tip.galaxy.edge import find_edge
-from firstrung.tip.galaxy.fit import cautious_tip, distance_modulus, fit_galaxy
+from firstrung.tip.galaxy.fit import fit_galaxy
 from firstrung.tip.galaxy.stars import prepare_photometry
 
 TRUTH = {"tip": 25.0, "alpha": 0.3, "beta": 0.6, "gamma": 0.3}
 SLOPES = {"alpha": 0.3, "gamma": 0.3}
 DEEP = Camera(26.8)
+TRIALS = draw_artificial_stars(20_000, 25, DEEP, np.random.default_rng(0))
 # Tip and beta from an independent implementation, and the published edge.
 REAL = {
     "NGC4258-1_5p.csv": (25.40, 0.73, 25.43),
@@ -61,13 +64,13 @@ def test_real_tips(data, name):
         fit = fit_galaxy(path, guess=guess, fixed=SLOPES, bootstrap=0)
         assert fit.converged
         # The independent fits have no completeness term.
-        slack = 4 if "inferred_completeness" in fit.details else 1
+        slack = 4 if fit.inferred_completeness else 1
         assert fit["tip"].value == pytest.approx(tip, abs=0.01 * slack)
         assert fit["beta"].value == pytest.approx(beta, abs=0.02 * slack)
     default = fit_galaxy(path, bootstrap=0)
     assert default.converged and not default.fixed
     assert default["tip"].value == pytest.approx(edge, abs=0.05)
-    assert default.details["sobel_edge"] == pytest.approx(edge, abs=0.05)
+    assert default.sobel_edge == pytest.approx(edge, abs=0.05)
 
 
 def test_sparse_real_fields_are_fitted_or_refused(data):
@@ -116,14 +119,14 @@ def test_the_asymptotic_giants_onset_is_not_taken_for_the_tip():
 def test_a_gentle_loss_is_inferred():
     camera = Camera(25.7, softness=0.4, scatter=0.2)
     fits = [fit_galaxy(mock(seed, 8000, camera), bootstrap=0) for seed in range(8)]
-    assert all("inferred_completeness" in fit.details for fit in fits)
+    assert all(fit.inferred_completeness for fit in fits)
     errors = np.array([fit["tip"].value - 25 for fit in fits])
     assert abs(errors.mean()) < 0.02 and np.abs(errors).max() < 0.06
 
 
 def test_a_shallow_slope_is_no_loss():
     fit = fit_galaxy(mock(count=50_000, camera=Camera(28.0), alpha=0.15))
-    assert "inferred_completeness" not in fit.details
+    assert not fit.inferred_completeness
 
 
 def test_a_truly_steep_bright_slope_is_believed():
@@ -143,13 +146,13 @@ def test_free_slopes_leave_a_real_edge_and_say_so(data):
     loose = fit_galaxy(path, stay_on_edge=False, bootstrap=0)
     assert loose["tip"].value > 25.55 and "off the edge" in str(loose)
     guarded = fit_galaxy(path, calibration=(-4.0, 0.0))
-    for tip in (guarded["tip"], cautious_tip(guarded)):
+    for tip in (guarded["tip"], guarded.cautious_tip):
         assert tip.upper >= loose["tip"].upper
         assert tip.error > loose["tip"].value - tip.value
-    assert guarded.details["distance_modulus"]["upper"] > loose["tip"].value + 4
-    assert guarded.details["tip_with_free_slopes"] == loose["tip"].value
-    assert guarded.details["goodness"]["p_value"] < 1e-3
-    assert guarded.details["bootstrap"]["resamplings"] == 100
+    assert guarded.distance_modulus.upper > loose["tip"].value + 4
+    assert guarded.tip_with_free_slopes == loose["tip"].value
+    assert guarded.goodness.p_value < 1e-3
+    assert guarded.bootstrap.resamplings == 100
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -183,10 +186,10 @@ def test_half_complete_just_below_the_tip(seeds, artificial):
 
 def test_the_bootstrap_agrees_with_the_profile_when_the_model_is_right():
     fit = fit_galaxy(mock(count=30_000), fixed=SLOPES, bootstrap=100)
-    spread = fit.details["bootstrap"]["parameters"]
+    spread = fit.bootstrap.parameters
     assert spread.keys() == {"tip", "beta"}
     for name in spread:
-        assert spread[name]["error"] == pytest.approx(fit[name].half_width, rel=0.3)
+        assert spread[name].error == pytest.approx(fit[name].half_width, rel=0.3)
 
 
 def test_contrast_and_sobel_edge():
@@ -222,7 +225,7 @@ def test_a_cut_table_is_no_edge():
     shallow = fit_galaxy(stars[stars["mag"] < 25.5])
     assert shallow["tip"].value == pytest.approx(25, abs=0.02)
     assert shallow["beta"].value == pytest.approx(0.6, abs=0.1)
-    assert shallow.details["window"][1] < 25.5
+    assert shallow.window[1] < 25.5
     for part in (stars["mag"] > 25.2, stars["mag"] < 25.1):
         with pytest.raises(FitError, match="no clear tip"):
             fit_galaxy(stars[part])
@@ -242,8 +245,45 @@ def test_a_wrong_guess_is_told_where_the_edge_is():
 def test_with_all_fixed_the_likelihood_is_evaluated():
     stars = mock()
     fit = fit_galaxy(stars, fixed=SLOPES)
-    again = fit_galaxy(stars, fixed=fit.values, guess=np.mean(fit.details["window"]))
+    again = fit_galaxy(stars, fixed=fit.values, guess=np.mean(fit.window))
     assert again.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-6)
+
+
+@pytest.mark.parametrize("mark", [-9.999, 0, 30, 50])
+def test_marks_of_lost_stars_change_nothing(mark):
+    stars = mock()
+    marked = pd.concat([stars, stars[:200].assign(mag=mark)])
+    assert fit_galaxy(marked).parameters == fit_galaxy(stars).parameters
+    one, two = (
+        fit_galaxy(stars, artificial_stars=t) for t in (TRIALS, TRIALS.fillna(mark))
+    )
+    assert one.parameters == two.parameters
+
+
+def test_repeats_count_once():
+    stars = mock().round(3)
+    twice = fit_galaxy(pd.concat([stars, stars]))
+    assert astuple(twice["tip"]) == pytest.approx(astuple(fit_galaxy(stars)["tip"]))
+    assert "10,000 of the rows: it repeats" in twice.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_errors_give_a_curve(seed):
+    stars = mock(seed, 3000, Camera(26.8, floor=0.001)).eval("mag_error = mag_error**2")
+    assert np.isfinite(prepare_photometry(stars).response.scatter).all()
+
+
+def test_quantities_are_converted():
+    plain = {"guess": 25.1, "extinction": 0.1, "calibration": (-4, 0.05)}
+    given = {name: 1000 * (value * units.mmag) for name, value in plain.items()}
+    expected = fit_galaxy(mock(), **plain).megaparsecs
+    assert fit_galaxy(mock(), **given).megaparsecs == pytest.approx(expected)
+
+
+def test_a_shape_at_its_bound_is_no_result(run_firstrung, tmp_path):
+    write_table(mock(count=200_000, beta=2.8), table := tmp_path / "stars.parquet")
+    status, out, error = run_firstrung("galaxy", table, "--guess", 25, "--json")
+    assert (status, out) == (1, "") and "beta ran to its bound" in error
 
 
 def test_bad_rows_are_counted():
@@ -265,23 +305,21 @@ def test_bad_rows_are_counted():
         (lambda t: t.rename(columns={"mag": "Gmag"}), {}, "mag in F814W or I"),
         (lambda t: t[["mag", "mag_error"]], {"colour_range": (0, 1)}, "for colour"),
         (None, {"colour_range": (8, 9)}, "0 usable stars within the colour range"),
-        (None, {"colour_range": (2, 1)}, "lower end first"),
+        (None, {"colour_range": (2, 1)}, "colour_range: the first number"),
         (None, {"fixed": {"betta": 1}}, "did you mean beta"),
         (None, {"fixed": {"tip": 5}}, "cannot be fitted around 5"),
-        (None, {"window": 0}, "window = 0 is outside"),
-        (None, {"extinction": float("nan")}, "extinction = nan"),
+        (None, {"window": 0}, "window: .*0.3"),
+        (None, {"extinction": float("nan")}, "extinction: .*finite"),
         (None, {"priors": {"alpha": (0.3, 0)}}, "positive width"),
         (None, {"calibration": (4.0, 0.1)}, "not an absolute magnitude"),
         (None, {"artificial_stars": {"mag_in": [], "mag_out": []}}, "too few"),
+        (None, {"artificial_stars": TRIALS.query("mag_in < 24")}, "stars span only"),
         (
             None,
-            {
-                "artificial_stars": dict.fromkeys(
-                    ["mag_in", "mag_out"], np.linspace(20, 24, 999)
-                )
-            },
-            "artificial stars span only",
+            {"artificial_stars": TRIALS.eval("mag_out = mag_out - mag_in")},
+            "differ",
         ),
+        (None, {"guess": 25 * units.mas}, "cannot be converted to mag"),
     ],
 )
 def test_bad_input_is_named(change, options, message):
@@ -291,9 +329,10 @@ def test_bad_input_is_named(change, options, message):
 
 
 def test_distance_modulus():
-    modulus = distance_modulus(Estimate(25.0, 0.03, 24.97, 25.0), -4.0, 0.04)
-    found = modulus.value, modulus.error, modulus.lower, modulus.upper
-    assert found == pytest.approx((29, 0.05, 28.95, 29.04))
+    fit = fit_galaxy(mock(), bootstrap=0)
+    tip = {"tip": Estimate(25.0, 0.03, 24.97, 25.0)}
+    fit = replace(fit, parameters=fit.parameters | tip).with_distance(-4.0, 0.04)
+    assert astuple(fit.distance_modulus) == pytest.approx((29, 0.05, 28.95, 29.04))
 
 
 def test_the_command(run_firstrung, tmp_path):

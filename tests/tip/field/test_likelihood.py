@@ -7,6 +7,7 @@ import slow_likelihood
 from scipy.integrate import quad
 
 from firstrung.branch.luminosity import luminosity_function, shape_of, smeared
+from firstrung.errors import InputError
 from firstrung.numerics.quadrature import unit_rule
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.sample.selection import Selection
@@ -97,6 +98,12 @@ def test_is_a_density_per_mag_per_mas():
     stars = pd.DataFrame({"mag": mag, "parallax": parallax, **errors})
     density = np.exp(FieldLikelihood(stars, SELECTION).per_star(TRUTH))
     assert density @ area == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", TRUTH)
+def test_no_kernel_is_given_nan(name):
+    with pytest.raises(InputError, match="finite"):
+        FieldLikelihood(REFERENCE, SELECTION)(TRUTH | {name: np.nan})
 
 
 def test_does_not_depend_on_the_thread_count(monkeypatch):

@@ -1,0 +1,13 @@
+"""What is assumed of the giant branch and the Galaxy, unless the user says."""
+
+from typing import Any
+
+# Of the luminosity function, in dex a magnitude (Li et al. 2022).
+SLOPE = 0.3
+# Mean and standard deviation (Méndez et al. 2002; Makarov et al. 2006).
+SLOPE_PRIORS: dict[Any, tuple[float, float]] = {
+    "alpha": (SLOPE, 0.07),
+    "gamma": (SLOPE, 0.2),
+}
+DENSITY = "exponential"
+MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.

@@ -1,0 +1,236 @@
+"""Fits of the tip, to field giants and to a galaxy, and their stored form."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from firstrung.errors import FitError, InputError
+from firstrung.files import PathLike
+from firstrung.fitting.parameters import GaussianPrior
+from firstrung.fitting.result import Estimate, Maximum
+from firstrung.sample.selection import Selection
+from firstrung.stored import MaybeFinite, Stored, typed
+
+# The keys of a stored fit that stand outside its `details`.
+_OUTER = (
+    "n_stars",
+    "log_likelihood",
+    "converged",
+    "parameters",
+    "usable",
+    "problems",
+    "notes",
+    "covariance",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit(Maximum, Stored):
+    """A maximum-likelihood fit of the tip. `load` gives a FieldFit or a GalaxyFit.
+
+    Attributes:
+        truth: The parameters from which `simulated` stars were drawn.
+        name: What the workflow's tables call this fit.
+    """
+
+    FORMAT = "firstrung-fit"
+
+    n_stars: int
+    simulated: bool = False
+    truth: dict[str, float] | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        needed = {"tip", "alpha", "beta", "gamma", *self.covariance}
+        if lacking := sorted(needed - self.parameters.keys()):
+            raise InputError(f"its parameters lack {', '.join(lacking)}")
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """A copy of the attributes as they are stored, without those at a default."""
+        return self.contents()["details"]
+
+    def contents(self) -> dict[str, Any]:
+        plain = super().contents()
+        outer = {name: plain.pop(name) for name in _OUTER}
+        usual = {one.name: one.default for one in fields(self)}
+        return outer | {"details": {n: v for n, v in plain.items() if v != usual[n]}}
+
+    @classmethod
+    def from_contents(cls, contents: dict[str, Any]) -> Self:
+        flat = flattened(contents)
+        either: Any = FieldFit if {"density", "selection"} & set(flat) else GalaxyFit
+        return typed(either if cls is Fit else cls, flat)
+
+    def require_usable(self, what: str) -> Self:
+        if not self.usable:
+            raise FitError(f"{what} gives no tip: {'; '.join(self.problems)}")
+        return self
+
+    def __str__(self) -> str:
+        stamp = "SIMULATED DATA\n" * self.simulated
+        return stamp + self.describe(f"{self.n_stars:,} stars")
+
+
+def flattened(contents: Any) -> dict[str, Any]:
+    """A stored fit, with its `details` among its other keys."""
+    if not isinstance(contents, dict) or not isinstance(contents.get("details"), dict):
+        raise InputError("it lacks the details of the fit")
+    return contents["details"] | contents
+
+
+@dataclass(frozen=True)
+class PriorTest:
+    """Whether the giants agree with a prior of this `mean`, and the tip either way."""
+
+    chi_squared: MaybeFinite
+    p_value: MaybeFinite
+    mean: dict[str, float]
+    tip_with: float | None
+    tip_without: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldFit(Fit):
+    """A fit of the Milky Way's field giants.
+
+    Attributes:
+        density: The name of the density law.
+        excluded: The number of rows that were left out, by reason.
+        prior_test: From `compare_densities`, if that was given a prior.
+        goodness_of_fit: The p-values, if the fit was tested on mocks.
+    """
+
+    density: str
+    selection: Selection
+    excluded: dict[str, int]
+    prior: GaussianPrior | None
+    # With no default, these three are always stored.
+    interval_drop: float = field()
+    simulated: bool = field()
+    truth: dict[str, float] | None = field()
+    prior_test: PriorTest | None = None
+    goodness_of_fit: dict[str, float] | None = None
+
+    @property
+    def central_tip(self) -> tuple[float, float]:
+        """The middle of the tip's interval, and its half-width scaled to one sigma."""
+        tip, sigmas = self["tip"], math.sqrt(2 * self.interval_drop)
+        if tip.lower is None or tip.upper is None:
+            raise FitError("this fit has no interval for the tip")
+        return (tip.lower + tip.upper) / 2, (tip.upper - tip.lower) / 2 / sigmas
+
+
+def load_fits(paths: Iterable[PathLike]) -> dict[str, FieldFit]:
+    """Stored fits by name; those without one, by density law."""
+    return {fit.name or fit.density: fit for fit in map(FieldFit.load, paths)}
+
+
+@dataclass(frozen=True)
+class Deviance:
+    """The Poisson deviance of binned counts, its degrees of freedom and p-value."""
+
+    deviance: MaybeFinite
+    degrees: int
+    p_value: MaybeFinite
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A parameter's standard deviation and 68% interval over resamplings."""
+
+    error: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    resamplings: int
+    parameters: dict[str, Spread]
+
+
+@dataclass(frozen=True)
+class Modulus:
+    """m − M, with its error and 68% interval."""
+
+    value: float
+    error: float | None
+    lower: float | None
+    upper: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GalaxyFit(Fit):
+    """A fit of one field of a galaxy. Magnitudes are corrected for `extinction`.
+
+    Attributes:
+        window: The range of magnitude that was fitted.
+        priors: Mean and standard deviation, by parameter, after any narrowing.
+        artificial_stars: Whether they gave completeness, bias and scatter.
+        edge_significance: In standard deviations; None if the tip was fixed.
+        contrast: The stars in the half magnitude below the tip over those above it.
+        sobel_edge: The tip by an edge filter, which needs no model.
+        inferred_completeness: Where half the stars are lost, and over what width.
+        tip_with_free_slopes: The tip before the priors were narrowed.
+        calibration: The tip's absolute magnitude and error, which give the distance.
+    """
+
+    source: str
+    window: tuple[float, float]
+    colour_range: tuple[float, float] | None
+    extinction: float
+    reddening: float
+    priors: dict[str, tuple[float, float]]
+    artificial_stars: bool
+    goodness: Deviance
+    edge_significance: float | None
+    scatter_at_tip: float
+    contrast: MaybeFinite
+    sobel_edge: float
+    bands: dict[str, str] | None = None
+    bootstrap: Bootstrap | None = None
+    inferred_completeness: tuple[float, float] | None = None
+    tip_with_free_slopes: float | None = None
+    calibration: tuple[float, float] | None = None
+    distance_modulus: Modulus | None = None
+    megaparsecs: float | None = None
+
+    @property
+    def resampled_tip(self) -> Spread | None:
+        return self.bootstrap.parameters.get("tip") if self.bootstrap else None
+
+    @property
+    def cautious_tip(self) -> Estimate:
+        """The tip, with an interval that spans the fit's and any bootstrap's."""
+        tip, spread = self["tip"], self.resampled_tip
+        if not spread:
+            return tip
+        return Estimate(
+            tip.value,
+            max(tip.error or 0, spread.error),
+            min(tip.lower or tip.value, spread.lower),
+            max(tip.upper or tip.value, spread.upper),
+        )
+
+    def with_distance(self, absolute: float, error: float = 0.0) -> Self:
+        """With the distance for a tip of magnitude `absolute` ± `error`."""
+        if not (-6 < absolute < -2 and 0 <= error < 1):
+            raise InputError(
+                f"the calibration, {absolute:g} ± {error:g}, is not an absolute "
+                "magnitude of the tip (near -4) with its error"
+            )
+        tip = self.cautious_tip
+        value = tip.value - absolute
+        lower, upper = (
+            None if end is None else value + sign * math.hypot(end - tip.value, error)
+            for sign, end in ((-1, tip.lower), (1, tip.upper))
+        )
+        total = None if tip.error is None else math.hypot(tip.error, error)
+        return replace(
+            self,
+            calibration=(absolute, error),
+            distance_modulus=Modulus(value, total, lower, upper),
+            megaparsecs=10 ** (value / 5 - 5),
+        )
