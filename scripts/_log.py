@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import glob
 import logging
 import signal
 import sys
@@ -43,5 +44,9 @@ def start_log(snakemake: Any) -> None:
     sys.stdout = sys.stderr = Path(log).open("w", 1, "utf-8")  # noqa: SIM115
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("firstrung").setLevel(logging.INFO)
+    for output in map(Path, snakemake.output):  # A hard kill may have left a part.
+        for part in output.parent.glob(f".partial-*-{glob.escape(output.name)}"):
+            if part.name.split("-", 2)[2] == output.name:
+                part.unlink(missing_ok=True)
     # As an exception, it lets a half-written file be removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,17 +1,13 @@
 """Running the workflow against stand-ins for the archives."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import yaml
 from loopback import Archives, tgas_tables
 from snakemake.utils import update_config
+from workflows import ROOT, snakemake
 
 from firstrung.config.settings import load_runs
 from firstrung.sample.chain import build_sample
@@ -20,7 +16,6 @@ from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.sfd import write_sfd
 from firstrung.simulate.tgas import draw_tgas
 
-ROOT = Path(__file__).parents[1]
 # What the sample's tests have no use for, and would have to download or wait for.
 LIGHT = {"galaxies": {"fields": []}, "tip": {"calibration": {"enabled": False}}}
 VIZIER_NAMES = {
@@ -56,41 +51,22 @@ def serve_sky(folder, n_giants, n_tgas):
 
 
 class Project:
-    """A copy of the workflow and the library, whose code a test may edit."""
+    """A folder whose runs may reach loopback servers only."""
 
     def __init__(self, folder):
         self.folder = folder
-        for part in ("src", "scripts", "workflow", "config", "envs", "profiles"):
-            ignore = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(ROOT / part, folder / part, ignore=ignore)
-        shutil.copy(ROOT / "Snakefile", folder)
-        self.environment = os.environ | {
-            "PYTHONPATH": str(folder / "src"),
+        self.variables = {
             "FIRSTRUNG_DATA": str(folder / "data"),
             "NO_PROXY": "127.0.0.1",
         }
 
-    def run(self, *overrides, targets=(), options=(), check=True):
-        """Run with the default config and the `overrides`. Returns what it prints."""
+    def run(self, *arguments, check=True):
+        """As `workflows.snakemake`."""
         config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
-        for override in overrides:
+        for override in (one for one in arguments if isinstance(one, dict)):
             update_config(config, json.loads(json.dumps(override)))
-        if "-n" not in options:
-            _check_stays_here(config, self.folder / "data")
-        (self.folder / "test.json").write_text(json.dumps(config))
-        usual = ["--cores=2", "--configfile=test.json"]
-        result = subprocess.run(
-            [sys.executable, "-m", "snakemake", *usual, *options, "--", *targets],
-            **{"cwd": self.folder, "env": self.environment, "text": True},
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT},
-        )
-        assert (result.returncode == 0) == check, result.stdout[-5000:]
-        return result.stdout
-
-    def pending(self, *overrides, targets=()):
-        """The rules of the jobs that a dry run lists."""
-        text = self.run(*overrides, targets=targets, options=["-n"])
-        return sorted(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
+        _check_stays_here(config, self.folder / "data")
+        return snakemake(self.folder, *arguments, check=check, **self.variables)
 
     def table(self, path):
         return pd.read_parquet(self.folder / "results" / path)

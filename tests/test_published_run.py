@@ -1,27 +1,20 @@
 """config/published.yaml from start to finish, on the real stars, offline."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import pandas as pd
 import pytest
+from workflows import ROOT, snakemake
 
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.result import Fit
 
-ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def results(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--directory", folder]
-    command += ["--configfile", ROOT / "config" / "published.yaml"]
-    environment = os.environ | {"FIRSTRUNG_DATA": str(data)}
-    subprocess.run(command, cwd=ROOT, env=environment, check=True)
+    config = ROOT / "config" / "published.yaml"
+    snakemake(folder, "--configfile", config, FIRSTRUNG_DATA=str(data))
     return folder / "results" / "published"
 
 

@@ -1,7 +1,11 @@
 import ast
+import inspect
+from pathlib import Path
 
+import pytest
 from workflows import ROOT
 
+import firstrung
 from firstrung.sources import PACKAGE, dependencies, digest
 
 
@@ -13,11 +17,13 @@ def parsed_imports(source):
             names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{source}: a relative import is not followed"
-            assert node.module != "firstrung", f"{source}: name the module"
-            names = [node.module, *(f"{node.module}.{one.name}" for one in node.names)]
+            names = [f"{node.module}.{one.name}" for one in node.names]
         stems = [PACKAGE.parent / name.replace(".", "/") for name in names]
+        stems = {
+            s for one in stems for s in (one, *one.parents) if PACKAGE in s.parents
+        }
         paths = [p for s in stems for p in (s.with_suffix(".py"), s / "__init__.py")]
-        yield from (p for p in paths if p.is_relative_to(PACKAGE) and p.is_file())
+        yield from filter(Path.is_file, paths)
 
 
 def test_dependencies_are_those_that_the_parser_finds():
@@ -30,9 +36,21 @@ def test_dependencies_are_those_that_the_parser_finds():
         assert set(dependencies(script)) == found, script
 
 
-def test_no_code_hides_in_a_subpackages_init():
-    for source in PACKAGE.glob("*/__init__.py"):
-        assert len(ast.parse(source.read_bytes()).body) <= 1, source
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import firstrung\nfirstrung.iterate_dust()",
+        "import os, firstrung as fr\nfr.iterate_dust()",
+        "import firstrung.errors\nfirstrung.iterate_dust()",
+        "from firstrung import (\n    iterate_dust as dust,\n)",
+    ],
+)
+def test_a_public_name_is_followed_to_its_module(tmp_path, code):
+    (tmp_path / "script").write_text(code)
+    found = dependencies(tmp_path / "script")
+    assert Path(inspect.getfile(firstrung.iterate_dust)) in found
+    assert PACKAGE / "denoise/__init__.py" in found
+    assert PACKAGE / "tip/adopt.py" not in found
 
 
 def test_the_digest_follows_content_and_not_place(tmp_path):

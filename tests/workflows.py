@@ -3,9 +3,13 @@
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
+import time
 from collections import Counter
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +20,35 @@ TINY = ROOT / "tests" / "workflow" / "tiny.yaml"
 # All that a shell, or Snakemake's formatting, might take for something else.
 AWKWARD = """it's a "{run}" $folder"""
 TABLES = (".csv", ".json", ".parquet")
+STAGES = {"all", "sample", "galaxies", "tip", "denoise", "figures"}
+PLACEHOLDER = """
+for path in [*snakemake.output, *snakemake.log]:
+    open(path, "w").write(repr([snakemake.input, snakemake.params]))
+raise SystemExit
+"""
 
 
-def command(*options, root=ROOT):
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", root / "Snakefile"]
-    return [*snakemake, "--nocolor", *options]
+def command(folder, *arguments):
+    """Snakemake's command line. Each dict among the arguments is a config, as is TINY.
+
+    A folder that holds a copy of the workflow runs that.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    root = folder if (folder / "Snakefile").exists() else ROOT
+    options, configs = [], []
+    for number, argument in enumerate(arguments):
+        if isinstance(argument, dict):
+            configs.append(folder / f"{number}.json")
+            configs[-1].write_text(json.dumps(argument))
+        else:
+            (configs if argument is TINY else options).append(argument)
+    start = [sys.executable, "-m", "snakemake", "--snakefile", root / "Snakefile"]
+    start += ["--configfile", *configs] if configs else []
+    return [*start, "--cores=2", "--nocolor", *options]
 
 
 def call(arguments, folder, *, check=True, timeout=2400, **variables):
-    """Run a program; its two streams come back together, in `stdout`."""
+    """Run a program, and return its two streams together."""
     folder.mkdir(parents=True, exist_ok=True)
     done = subprocess.run(
         arguments,
@@ -35,18 +59,75 @@ def call(arguments, folder, *, check=True, timeout=2400, **variables):
         text=True,
         timeout=timeout,
     )
-    assert not (check and done.returncode), done.stdout[-6000:]
-    return done
+    assert (done.returncode == 0) == check, done.stdout[-6000:]
+    return done.stdout
 
 
-def snakemake(folder, *options, **keywords):
-    return call(command("--cores", "2", *options), folder, **keywords)
+def snakemake(folder, *arguments, **keywords):
+    """Run the workflow, and return what it prints. `check=False` expects a failure."""
+    if (folder / "src").is_dir():
+        keywords["PYTHONPATH"] = str(folder / "src")
+    return call(command(folder, *arguments), folder, **keywords)
 
 
 def jobs_in(output):
     """How many jobs of each rule a run, or a dry run, has listed."""
     names = re.findall(r"^ *(?:local)?rule (\w+):$", output, re.MULTILINE)
-    return Counter(name for name in names if name != "all")
+    return Counter(name for name in names if name not in STAGES | {"record_config"})
+
+
+def pending(folder, *arguments, **keywords):
+    return jobs_in(snakemake(folder, *arguments, "--dry-run", **keywords))
+
+
+def copy_workflow(folder, placeholders=False):
+    """A copy to edit. With `placeholders`, its scripts write only those."""
+    for part in ("config", "envs", "profiles", "scripts", "src", "workflow"):
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / part, folder / part, ignore=ignore)
+    shutil.copy(ROOT / "Snakefile", folder)
+    for script in folder.glob("scripts/*.py") if placeholders else ():
+        script.write_text(PLACEHOLDER + script.read_text())
+    return folder
+
+
+@contextmanager
+def edited(*paths):
+    """An edit that leaves each file's date as it was, and is then undone."""
+    assert paths
+    before = {path: (path.read_bytes(), path.stat()) for path in paths}
+
+    def write(ending):
+        for path, (content, status) in before.items():
+            path.write_bytes(content + ending)
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    write(b"# An edit.\n")
+    try:
+        yield
+    finally:
+        write(b"")
+
+
+@contextmanager
+def running(folder, *arguments):
+    """A run that is killed at the end of the block, with all its jobs."""
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(
+        command(folder, *arguments), cwd=folder, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
 
 
 def rule_texts():
@@ -57,7 +138,7 @@ def rule_texts():
 
 
 def downloads():
-    return {name for name, text in rule_texts().items() if "download=True" in text}
+    return {name for name, text in rule_texts().items() if "/archive.yaml" in text}
 
 
 def tables_in(results):

@@ -110,7 +110,7 @@ def test_archives_yaml_runs_to_its_figures(site, tmp_path, data):
     assert record["endpoint"] == URL
 
     same_sky = {"giants": {"simulation": {"n_giants": N_GIANTS}}}
-    project.run(same_sky, targets=["results/default/sample/giants.parquet"])
+    project.run(same_sky, "results/default/sample/giants.parquet")
     pd.testing.assert_frame_equal(
         project.table("archives/sample/giants.parquet"),
         project.table("default/sample/giants.parquet"),

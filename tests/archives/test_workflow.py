@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from archive_runs import LIGHT, Project, archives_config, serve_sky
 from loopback import Fault
+from workflows import downloads, jobs_in
 
 from firstrung.archives.provenance import checksum
 
@@ -37,20 +38,18 @@ def done(site, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("a project"))
     config = (*archives_config(site), LIGHT)
     site.fault = Fault("html", "xmatch")
-    message = project.run(
-        *config, targets=[GIANTS], options=["--keep-going"], check=False
-    )
+    message = project.run(*config, GIANTS, "--keep-going", check=False)
     assert re.search(r"CDS XMatch \(http.*Down for maintenance", message)
     assert not list(project.folder.glob("results/**/apass_matches*"))
     site.fault = None
-    project.run(*config, targets=SAMPLES)
+    project.run(*config, *SAMPLES)
     return project, config
 
 
 def test_the_sample_is_that_of_the_default_config(done):
     project, _ = done
     small = {"giants": {"simulation": {"n_giants": 60}}}
-    project.run(small, targets=["results/default/sample/giants.parquet"])
+    project.run(small, "results/default/sample/giants.parquet")
     simulated = project.table("default/sample/giants.parquet")
     downloaded = project.table("archives/sample/giants.parquet")
     pd.testing.assert_frame_equal(downloaded, simulated, check_exact=True)
@@ -85,41 +84,18 @@ def test_every_download_has_its_provenance(done):
             )
 
 
-def test_no_cut_and_no_edit_repeats_a_download(done):
+def test_a_touched_script_asks_for_nothing_again(done, site):
+    """Its rule is run again, from the answers that were kept."""
     project, config = done
-    assert project.pending(*config, targets=SAMPLES) == []
-    cut = {"giants": {"cuts": {"max_ruwe": 1.4, "mag_range": [9, 11]}}}
-    assert project.pending(*config, cut, targets=[GIANTS]) == ["select_giants"]
-
-    def after_editing(*patterns):
-        paths = [path for pattern in patterns for path in project.folder.glob(pattern)]
-        originals = {path: path.read_bytes() for path in paths}
-        try:
-            for path, text in originals.items():
-                path.write_bytes(text + b"# edited\n")
-            return set(project.pending(*config, targets=SAMPLES))
-        finally:
-            for path, text in originals.items():
-                path.write_bytes(text)
-
-    assert after_editing("scripts/convert_photometry.py") == {
-        "convert_photometry",
-        "select_giants",
-    }
-    assert after_editing("src/firstrung/sample/sfd.py") == {
-        "look_up_reddening",
-        "select_giants",
-    }
-    assert after_editing("scripts/*.py", "src/**/*.py") == {
-        *("convert_photometry", "correct_parallaxes", "look_up_reddening"),
-        *("select_giants", "select_tgas"),
-    }
+    before = len(site.requests)
+    project.run(*config, *SAMPLES, "--forcerun", *downloads())
+    assert site.requests[before:] == []
 
 
 def test_irsa_gives_the_sample_of_the_map(done):
     project, config = done
     irsa = {"name": "irsa", "giants": {"extinction": "irsa"}}
-    project.run(*config, irsa, targets=["results/irsa/sample/giants.parquet"])
+    project.run(*config, irsa, "results/irsa/sample/giants.parquet")
     asked, mapped = (
         project.table(f"{n}/sample/giants.parquet") for n in ("irsa", "archives")
     )
@@ -140,7 +116,7 @@ def test_users_files_stand_in_for_every_download(done, site):
     files = {"gaia": "gaia.csv", "apass": "apass.tsv", "sfd": maps}
     before = len(site.requests)
     own = {"name": "own", "giants": {"files": files}}
-    project.run(*config, own, targets=["results/own/sample/giants.parquet"])
+    project.run(*config, own, "results/own/sample/giants.parquet")
     assert len(site.requests) == before
     pd.testing.assert_frame_equal(
         *(
@@ -161,9 +137,8 @@ def test_users_files_stand_in_for_every_stage(done):
         "scenarios": [],  # The shipped ones change the stages that are replaced here.
         "giants": {"files": {name: f"{name}.csv" for name in stages}},
     }
-    target = ["results/stages/sample/giants.parquet"]
-    assert project.pending(*config, own, targets=target) == ["select_giants"]
-    project.run(*config, own, targets=target)
+    target = "results/stages/sample/giants.parquet"
+    assert jobs_in(project.run(*config, own, target)) == {"select_giants": 1}
     pd.testing.assert_frame_equal(
         project.table("stages/sample/giants.parquet")[::-1].reset_index(drop=True),
         project.table("archives/sample/giants.parquet"),
@@ -176,9 +151,9 @@ def test_a_users_sample_needs_its_selection(done):
     giants.drop(columns="source_id").to_csv(project.folder / "mine.csv", index=False)
     mine = {"name": "mine", "giants": {"source": "table", "table": "mine.csv"}}
     mine |= {"galaxies": {"fields": []}, "tip": {"betas": [0.3]}}
-    target = ["results/mine/sample/giants.parquet"]
-    assert "giants.selection" in project.run(mine, targets=target, check=False)
-    project.run(mine, {"giants": {"selection": {"mag_range": [9, 11]}}}, targets=target)
+    target = "results/mine/sample/giants.parquet"
+    assert "giants.selection" in project.run(mine, target, check=False)
+    project.run(mine, {"giants": {"selection": {"mag_range": [9, 11]}}}, target)
     kept = project.table("mine/sample/giants.parquet")
     assert list(kept["source_id"] - 1) == list(
         giants.index[giants["mag"].between(9, 11)]

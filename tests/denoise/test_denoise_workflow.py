@@ -1,17 +1,12 @@
 """The de-noising rules, run for real on small catalogues."""
 
-import json
-import os
-import signal
-import subprocess
-import sys
-import time
-from pathlib import Path
+import shutil
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from workflows import jobs_in, pending, running, snakemake, wait_until
 
 from firstrung.denoise.dust.dereddening import dereddened
 from firstrung.denoise.pipeline import denoise_table
@@ -23,39 +18,15 @@ from firstrung.tables.read import read_table
 
 pytestmark = pytest.mark.slow
 
-SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
-FOLDER = "results/test/denoise"
-FIGURES = "results/test/figures"
-
-
-def command(folder, config, *arguments):
-    (folder / "test.json").write_text(json.dumps({"name": "test", **config}))
-    options = ["-s", SNAKEFILE, "-c2", "--configfile", "test.json", "--nocolor"]
-    return [sys.executable, "-m", "snakemake", *options, *arguments]
-
-
-def snakemake(folder, config, *arguments):
-    """Run it, and return the rule of each job."""
-    run = subprocess.run(
-        command(folder, config, *arguments),
-        cwd=folder,
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stdout + run.stderr
-    lines = (line.split() for line in (run.stdout + run.stderr).splitlines())
-    return [
-        words[1].rstrip(":")
-        for words in lines
-        if len(words) == 2 and words[0] in ("rule", "localrule")
-    ]
+FOLDER = "results/default/denoise"
+FIGURES = "results/default/figures"
 
 
 def test_the_simulated_sky_runs_to_all_figures(tmp_path):
     config = {"denoise": {"simulated_stars": 20_000, "stars_per_shard": 7000}}
     targets = [f"{FIGURES}/{name}_tgas.png" for name in ("denoised", "dust_rounds")]
-    jobs = snakemake(tmp_path, config, "plot_anderson", *targets)
-    assert jobs.count("compute_posteriors") == 3
+    jobs = jobs_in(snakemake(tmp_path, config, "plot_anderson", *targets))
+    assert jobs["compute_posteriors"] == 3
     assert len(list((tmp_path / FIGURES).glob("anderson_*.png"))) == 12
 
     results = tmp_path / FOLDER / "tgas"
@@ -80,9 +51,9 @@ def test_the_simulated_sky_runs_to_all_figures(tmp_path):
     assert cluster["value"] < cluster["reference"]
     assert not (results / "dust_checkpoint.npz").exists()
 
-    assert snakemake(tmp_path, config, "-n", "plot_anderson", *targets) == []
+    assert not pending(tmp_path, config, "plot_anderson", *targets)
     restyled = {**config, "figures": {"style": {"font.size": 9}}}
-    assert snakemake(tmp_path, restyled, "-n", "plot_anderson") == ["plot_anderson"]
+    assert pending(tmp_path, restyled, "plot_anderson") == {"plot_anderson": 1}
 
 
 def test_the_dust_rounds_resume_after_a_kill(tmp_path):
@@ -90,16 +61,14 @@ def test_the_dust_rounds_resume_after_a_kill(tmp_path):
         "denoise": {"simulated_stars": 5000, "components": 8, "dust": {"rounds": 60}}
     }
     target, results = f"{FOLDER}/tgas/prior.json", tmp_path / FOLDER / "tgas"
-    first = command(tmp_path, config, "--nolock", target)
-    with subprocess.Popen(first, cwd=tmp_path, start_new_session=True) as process:
-        while process.poll() is None and not (results / "dust_checkpoint.npz").exists():
-            time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGKILL)
+    with running(tmp_path, config, target, "--nolock"):
+        wait_until((results / "dust_checkpoint.npz").exists)
     assert not (results / "prior.json").exists()
 
-    assert snakemake(tmp_path, config, "--rerun-incomplete", target) == ["iterate_dust"]
+    assert jobs_in(snakemake(tmp_path, config, target)) == {"iterate_dust": 1}
     assert (
-        "Resuming" in (tmp_path / "results/test/logs/iterate_dust/tgas.log").read_text()
+        "Resuming"
+        in (tmp_path / "results/default/logs/iterate_dust/tgas.log").read_text()
     )
     resumed = read_table(results / "dereddened.parquet")
     snakemake(tmp_path, config, "--force", target)
@@ -113,7 +82,8 @@ def test_hipparcos_against_dr3(tmp_path, data):
     target = f"{FIGURES}/denoised_hipparcos.png"
     snakemake(tmp_path, {}, f"{FOLDER}/hipparcos/posteriors.parquet")
     # Naming the later parallaxes repeats no fit, so none can depend on them.
-    assert snakemake(tmp_path, config, target) == ["score_parallaxes", "plot_catalogue"]
+    jobs = jobs_in(snakemake(tmp_path, config, target))
+    assert list(jobs) == ["score_parallaxes", "plot_catalogue"]
     scores = pd.read_csv(tmp_path / FOLDER / "hipparcos/scores.csv")
     errors = scores.query("subset == 'all'").set_index("method")[
         "median_absolute_error"
@@ -134,12 +104,15 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
         {"error_scale": 1.1, "proper_motion": True},
     )
     own = {"table": "my stars.csv", "columns": columns, "components": 8}
-    stored = {"table": "few.csv", "prior": f"{FOLDER}/own/prior.json"}
+    stored = {"table": "few.csv", "prior": "prior.json"}
     catalogues = {
         "own": {**own, **choices, "pdfs": True},
         "few": {**stored, "shards": 3, "bands": {"mag": "J", "colour": "J-Ks"}},
         "dusty": {**own, "dust_map": "map.h5"},
     }
+    first = {"denoise": {"catalogues": {"own": catalogues["own"]}}}
+    snakemake(tmp_path, first, f"{FOLDER}/own/prior.json")
+    shutil.copy(tmp_path / FOLDER / "own/prior.json", tmp_path)
     snakemake(
         tmp_path,
         {"denoise": {"catalogues": catalogues}},
@@ -191,5 +164,5 @@ def test_real_tgas_stars_stand_in_for_the_sky(tmp_path, data):
     ],
 )
 def test_config_chooses_the_catalogues(tmp_path, config, fits):
-    jobs = snakemake(tmp_path, config, "-n")
+    jobs = pending(tmp_path, config)
     assert sorted(job for job in jobs if job in ("fit_prior", "iterate_dust")) == fits

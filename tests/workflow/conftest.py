@@ -21,5 +21,5 @@ def default_results(kept):
 
 @pytest.fixture(scope="session")
 def tiny_results(kept):
-    snakemake(kept / "tiny", "--configfile", TINY)
+    snakemake(kept / "tiny", TINY)
     return kept / "tiny" / "results" / "tiny"

@@ -19,7 +19,7 @@ PACKAGE_OF = {"zero_point": "gaiadr3-zeropoint"}
 def pins(environment):
     """Versions by the package's name on PyPI."""
     entries = yaml.safe_load((ROOT / "envs" / f"{environment}.yaml").read_text())
-    assert entries["channels"] == ["conda-forge", "nodefaults"]
+    assert entries["channels"] == ["conda-forge"]
     found = {}
     for entry in entries["dependencies"]:
         for line in entry["pip"] if isinstance(entry, dict) else [entry]:
@@ -30,21 +30,21 @@ def pins(environment):
 
 def rules_of(environment):
     texts = rule_texts()
-    return [name for name in texts if f'environment("{environment}")' in texts[name]]
+    return [name for name in texts if f"envs/{environment}.yaml" in texts[name]]
 
 
 def imported_by(rules):
     """The outside modules that these rules' code names, inside functions too."""
     scripts = [ROOT / "scripts" / f"{name}.py" for name in rules]
     files = {file for script in scripts for file in dependencies(script)}
-    files |= {ROOT / "scripts/_job.py", ROOT / "src/firstrung/__init__.py"}
+    files |= {ROOT / "scripts/_log.py", ROOT / "src/firstrung/__init__.py"}
     modules = set()
     for node in (n for file in files for n in ast.walk(ast.parse(file.read_bytes()))):
         if isinstance(node, ast.Import):
             modules.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             modules.add(node.module)
-    ours = {"firstrung", "_job", *sys.stdlib_module_names}
+    ours = {"firstrung", "_log", *sys.stdlib_module_names}
     return {module for module in modules if module.split(".")[0] not in ours}
 
 
@@ -70,19 +70,19 @@ def conda_options(kept):
 
 @pytest.mark.services
 def test_each_environment_imports_all_that_its_rules_need(tmp_path, conda_options):
-    """The default workflow has no downloads, and skips some imports in functions."""
+    """By `shell:`, as `script:` lends a job what Snakemake's own environment has."""
     for name in ENVIRONMENTS:
         modules = [*sorted(imported_by(rules_of(name))), *rules_of(name)]
         (tmp_path / f"check_{name}.py").write_text(
-            f"import sys; sys.path.append({str(ROOT / 'scripts')!r}); import _job\n"
-            f"_job.load_library({str(ROOT / 'src/firstrung')!r})\n"
+            f"import sys; sys.path += {[str(ROOT / 'scripts'), str(ROOT / 'src')]}\n"
             f"import importlib.util, {', '.join(modules)}\n"
+            "assert sys.flags.no_user_site\n"
             "assert not importlib.util.find_spec('snakemake')\n"
         )
     (tmp_path / "Snakefile").write_text(
         "".join(
             f"rule {name}:\n  conda: '{ROOT}/envs/{name}.yaml'\n"
-            f"  output: touch('{name}.done')\n  shell: 'python -s check_{name}.py'\n"
+            f"  output: touch('{name}.done')\n  shell: 'python check_{name}.py'\n"
             for name in ENVIRONMENTS
         )
     )
@@ -93,8 +93,7 @@ def test_each_environment_imports_all_that_its_rules_need(tmp_path, conda_option
 
 @pytest.mark.services
 def test_conda_gives_the_same_numbers(tmp_path, conda_options, default_results):
-    run = snakemake(tmp_path, *conda_options)
-    assert "Activating conda environment" in run.stdout
+    assert "Activating conda environment" in snakemake(tmp_path, *conda_options)
     results = tmp_path / "results" / "default"
     assert tables_in(results) == tables_in(default_results)
     for name in tables_in(results):

@@ -58,10 +58,19 @@ def test_init_writes_a_config_and_never_overwrites(
     assert "try archives, config, published" in run_firstrung("init", "../x")[2]
 
 
+def test_a_home_that_cannot_be_written_does_not_stop_a_run(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    (tmp_path / "home").touch()  # Not even root can make a folder in a file.
+    start = [sys.executable, "-c", "from firstrung.cli import main; main()", "run"]
+    target = "results/default/config.json"
+    call([*start, "-c1", target], tmp_path, HOME=str(tmp_path / "home"))
+    assert (tmp_path / target).exists()
+
+
 def test_help_imports_nothing_heavy(tmp_path):
     code = "from firstrung.cli import main; main()"
     run = call([sys.executable, "-X", "importtime", "-c", code, "--help"], tmp_path)
-    loaded = {line.split("|")[-1].strip() for line in run.stdout.splitlines()}
+    loaded = {line.split("|")[-1].strip() for line in run.splitlines()}
     assert "click" in loaded
     assert not loaded & {"numpy", "pandas", "pydantic", "snakemake", "astropy"}
 
@@ -85,18 +94,18 @@ def test_the_wheel_runs_the_default_workflow(tmp_path, default_results, monkeypa
     firstrung = install(next(tmp_path.glob("the wheel/*.whl")), tmp_path)
     folder = tmp_path / "an empty folder"
     run = call([firstrung, "run", "--cores", "2"], folder)
-    assert re.search("an environment/lib/.*/bundled/profiles/default", run.stdout)
+    assert re.search("an environment/lib/.*/bundled/profiles/default", run)
     assert_identical_tables(folder / "results" / "default", default_results)
 
     call([firstrung, "init"], folder)
-    assert not jobs_in(call([firstrung, "run", "-n"], folder).stdout)
+    assert not jobs_in(call([firstrung, "run", "-n"], folder))
     config = folder / "config" / "config.yaml"
     config.write_text(config.read_text().replace("name: default", "name: mine"))
-    assert "results/mine/summary.csv" in call([firstrung, "run", "-n"], folder).stdout
+    assert "results/mine/summary.csv" in call([firstrung, "run", "-n"], folder)
     plan = call(
         [firstrung, "run", "-n", "--configfile", "config/published.yaml"], folder
     )
-    assert "results/published/tip.html" in plan.stdout
+    assert "results/published/tip.html" in plan
     call(
         [firstrung, "run", "--report", "report.html", "--config", "name=default"],
         folder,

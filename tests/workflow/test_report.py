@@ -31,7 +31,7 @@ def page(tmp_path_factory, default_results):
     ]
     options += ["--no-sandbox"] if os.geteuid() == 0 else []
     shown = call([chromium, *options, (folder / "report.html").as_uri()], folder)
-    return BeautifulSoup(shown.stdout, "html.parser")
+    return BeautifulSoup(shown, "html.parser")
 
 
 def test_the_headline_numbers_come_first(page, default_results):

@@ -1,25 +1,28 @@
 """The exact jobs that each change calls for.
 
 A copy of the tree, in an awkwardly named folder, is run with the shipped configs. Its
-launcher only writes placeholders; everything that decides a rerun is the real thing.
+scripts only write placeholders; everything that decides a rerun is the real thing.
 """
 
-import shutil
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import pytest
 import yaml
-from workflows import AWKWARD, ROOT, call, command, downloads, jobs_in, rule_texts
+from workflows import (
+    AWKWARD,
+    ROOT,
+    copy_workflow,
+    downloads,
+    edited,
+    jobs_in,
+    pending,
+    rule_texts,
+    snakemake,
+)
 
 pytestmark = pytest.mark.slow
 
-PLACEHOLDERS = """
-import json, sys
-for files in json.loads(sys.argv[2])["output"].values():
-    for path in [files] if isinstance(files, str) else files:
-        open(path, "w").write(sys.argv[2])
-"""
 ARCHIVES = yaml.safe_load((ROOT / "config" / "archives.yaml").read_text())
 BETAS = {"name": "betas", "tip": {"betas": [0.3, 0.8]}}
 ALONE = {**BETAS, "name": "alone", "scenarios": []}
@@ -39,44 +42,19 @@ CALIBRATION = Counter(
 
 class Tree:
     def __init__(self, root):
-        self.root = root
-        for part in ("config", "envs", "profiles", "scripts", "src", "workflow"):
-            shutil.copytree(ROOT / part, root / part)
-        shutil.copy(ROOT / "Snakefile", root)
-        (root / "scripts" / "_job.py").write_text(PLACEHOLDERS)
-        self.first = {}
-
-    def snakemake(self, configs, *options):
-        files = [self.root / f"{number}.yaml" for number in range(len(configs))]
-        for file, config in zip(files, configs, strict=True):
-            file.write_text(yaml.safe_dump(config))
-        start = command("--configfile", *files, "-c2", *options, root=self.root)
-        return call(start, self.root, PYTHONPATH=str(self.root / "src")).stdout
+        self.root, self.first = copy_workflow(root, placeholders=True), {}
 
     def jobs(self, config):
         """Run `config` once, and say what that took."""
         name = config.get("name")
         if name not in self.first:
-            self.first[name] = jobs_in(self.snakemake([config or {"seed": 1}]))
+            self.first[name] = jobs_in(snakemake(self.root, config))
         return self.first[name]
 
-    def reruns(self, config, change=None, edits=()):
+    def reruns(self, config, change=None, edits=None):
         self.jobs(config)
-        with self.edited(edits):
-            configs = [config or {"seed": 1}, *filter(None, [change])]
-            return jobs_in(self.snakemake(configs, "--dry-run"))
-
-    @contextmanager
-    def edited(self, patterns):
-        before = {p: p.read_bytes() for one in patterns for p in self.root.glob(one)}
-        assert before or not patterns
-        for path, content in before.items():
-            path.write_bytes(content + b"# An edit.\n")
-        try:
-            yield
-        finally:
-            for path, content in before.items():
-                path.write_bytes(content)
+        with edited(*self.root.glob(edits)) if edits else nullcontext():
+            return pending(self.root, config, change or {})
 
 
 @pytest.fixture(scope="module")
@@ -109,9 +87,40 @@ def test_a_new_scenario_adds_only_its_own_jobs(tree):
 
 
 def test_a_scenario_may_have_a_galaxy_of_its_own(tree):
-    own = {"name": "own", "galaxies": {"fields": [{"name": "M1", "table": "0.yaml"}]}}
+    own = {
+        "name": "own",
+        "galaxies": {"fields": [{"name": "M1", "table": "Snakefile"}]},
+    }
     expected = {"fit_galaxy": 1, "fit_field": 1, "adopt_tip": 1, "compare_scenarios": 1}
     assert tree.reruns({}, {"scenarios": [own]}) == expected
+
+
+def test_a_scenario_refits_only_the_galaxy_that_it_changes(tree):
+    one, two = ({"name": name, "table": "Snakefile"} for name in "ab")
+    config = {"name": "fields", "galaxies": {"fields": [one, two]}, "scenarios": []}
+    own = {"name": "own", "galaxies": {"fields": [one, two | {"window": 0.8}]}}
+    expected = {"fit_galaxy": 1, "fit_field": 1, "adopt_tip": 1, "compare_scenarios": 1}
+    assert tree.reruns(config, {"scenarios": [own]}) == expected
+
+
+def test_two_settings_that_swap_values_are_a_change(tree):
+    config = {**ALONE, "name": "swap", "tip": {"betas": [0.3], "alpha": 0.2}}
+    assert tree.reruns(config, {"tip": {"alpha": 0.3, "gamma": 0.2}})["fit_field"] == 2
+
+
+@pytest.mark.parametrize(
+    ("stage", "last", "absent"),
+    [
+        ("sample", "plot_sample", ["fit_field", "fit_galaxy", "fit_prior"]),
+        ("galaxies", "plot_galaxies", ["select_giants", "fit_prior"]),
+        ("tip", "write_tip_page", ["plot_sample", "plot_galaxies", "fit_prior"]),
+        ("denoise", "plot_anderson", ["select_giants", "fit_galaxy"]),
+        ("figures", "plot_calibration", ["tabulate_tip", "write_summary"]),
+    ],
+)
+def test_a_stage_is_a_target(tmp_path, stage, last, absent):
+    jobs = pending(tmp_path, stage)
+    assert jobs[last] == 1 and not only(jobs, absent)
 
 
 def test_one_more_beta_is_one_more_fit(tree):
@@ -151,7 +160,7 @@ def test_a_changed_k_runs_no_job_of_the_tip(tree):
     "how",
     [
         {"change": {"figures": {"style": {"font.size": 12}}}},
-        {"edits": ["src/firstrung/report/figures/style.py"]},
+        {"edits": "src/firstrung/report/figures/style.py"},
     ],
     ids=["config", "module"],
 )
@@ -163,17 +172,17 @@ def test_a_changed_style_only_draws(tree, how):
 
 
 def test_an_edit_to_the_likelihood_repeats_the_fits(tree):
-    jobs = tree.reruns({}, edits=["src/firstrung/tip/field/likelihood.py"])
+    jobs = tree.reruns({}, edits="src/firstrung/tip/field/likelihood.py")
     fits = Counter(fit_field=15, adopt_tip=3, compare_scenarios=1)
     assert jobs == fits + CALIBRATION + SUMMARIES
 
 
 def test_an_edit_to_a_script_repeats_its_rule(tree):
-    assert tree.reruns({}, edits=["scripts/plot_sample.py"]) == {"plot_sample": 1}
+    assert tree.reruns({}, edits="scripts/plot_sample.py") == {"plot_sample": 1}
 
 
-def test_no_edit_repeats_a_download(tree):
+def test_no_edit_to_the_library_repeats_a_download(tree):
     everything = tree.jobs(ARCHIVES)
     assert {"query_gaia", "query_xmatch", "retrieve_bayestar"} <= set(everything)
-    jobs = tree.reruns(ARCHIVES, edits=["scripts/*.py", "src/**/*.py"])
+    jobs = tree.reruns(ARCHIVES, edits="src/**/*.py")
     assert jobs == only(everything, set(everything) - downloads())

@@ -3,28 +3,47 @@
 import re
 import runpy
 
+import pandas as pd
 import pytest
 import yaml
-from workflows import ROOT, downloads, jobs_in, rule_texts, snakemake
+from workflows import (
+    ROOT,
+    TINY,
+    copy_workflow,
+    downloads,
+    jobs_in,
+    pending,
+    rule_texts,
+    snakemake,
+)
 
+from firstrung.config.sharing import acts_on
 from firstrung.sources import dependencies
 
+ARCHIVES = ROOT / "workflow" / "rules" / "archives.smk"
 PROFILE = ROOT / "workflow" / "profiles" / "slurm"
 GROUPS = yaml.safe_load((PROFILE / "config.yaml").read_text())["groups"]
 
 
-def test_each_rule_has_its_script_and_each_script_its_rule():
-    texts = rule_texts()
-    assert set(texts) == {path.stem for path in ROOT.glob("scripts/[a-z]*.py")}
-    for name, text in texts.items():
-        assert re.search(rf'\*\*script\(\s*"{name}"', text), name
+def test_each_script_has_a_rule_and_a_log_of_its_name():
+    assert set(rule_texts()) == {path.stem for path in ROOT.glob("scripts/[a-z]*.py")}
+    for name, text in rule_texts().items():
+        assert f'"../../scripts/{name}.py"' in text and f"/logs/{name}" in text
+        assert "start_log(snakemake)" in (ROOT / "scripts" / f"{name}.py").read_text()
+        hashed = f'code=library_hash("{name}")' in text
+        assert hashed != (name in downloads() | {"record_config"}), name
 
 
-@pytest.mark.parametrize(
-    "part", ["log:", "conda:", "threads:", "mem_mb=grows(", "runtime=grows("]
-)
-def test_every_rule_declares(part):
-    assert [name for name, text in rule_texts().items() if part not in text] == []
+def test_a_scenario_shares_nothing_that_a_changed_setting_acts_on():
+    """The declared table, against the settings that each rule is handed."""
+    checked = 0
+    for name, text in rule_texts().items():
+        listed = "".join(re.findall(r"settings\((.*?)\)", text, re.S))
+        first_output = re.search(r'output:\s+\w+="results/{run}/(.*?)"', text)
+        for key in re.findall(r'"(\w+\.[\w.]+)"', listed) if first_output else ():
+            assert first_output[1].startswith(acts_on(key)), (name, key)
+            checked += 1
+    assert checked > 20
 
 
 def test_every_rule_that_can_reach_the_network_is_a_local_download():
@@ -36,7 +55,8 @@ def test_every_rule_that_can_reach_the_network_is_a_local_download():
         if clients.search(file.read_text())
     }
     assert online == downloads()
-    assert all("localrule: True" in rule_texts()[name] for name in online)
+    local = re.search(r"localrules:(.*?)\n\n", ARCHIVES.read_text(), re.S)[1]
+    assert set(re.findall(r"\w+", local)) == online
 
 
 def test_the_profile_groups_rules_that_exist_and_no_download():
@@ -47,7 +67,7 @@ def test_the_profile_groups_rules_that_exist_and_no_download():
 @pytest.mark.parametrize("config", sorted(p.name for p in ROOT.glob("config/*.yaml")))
 def test_the_groups_suit_each_shipped_config(tmp_path, config):
     options = ["--profile", PROFILE, "--configfile", ROOT / "config" / config]
-    plan = snakemake(tmp_path, *options, "--dry-run").stdout
+    plan = snakemake(tmp_path, *options, "--dry-run")
     grouped = set(re.findall(r"^ +rule (\w+):", plan, re.MULTILINE))
     assert grouped == set(GROUPS) & set(jobs_in(plan)) != set()
 
@@ -62,8 +82,7 @@ def test_resources_follow_the_input_and_the_settings(tmp_path):
             "galaxies": {"source": "published"},
             "tip": {"calibration": {"recovery": {"mocks": mocks}}},
         }
-        (tmp_path / "own.yaml").write_text(yaml.safe_dump(config))
-        plan = snakemake(tmp_path, "--configfile", "own.yaml", "--dry-run").stdout
+        plan = snakemake(tmp_path, config, "--profile", PROFILE, "--dry-run")
 
         def amount(name, key):
             return int(re.search(rf"rule {name}:.*?\b{key}=(\d+)", plan, re.S)[1])
@@ -79,3 +98,24 @@ def test_the_rule_graph_in_the_docs_is_current():
     drawing = runpy.run_path(str(ROOT / "docs" / "draw_rule_graph.py"))
     hint = "run python docs/draw_rule_graph.py"
     assert drawing["PAGE"].read_text(encoding="utf-8") == drawing["page"](), hint
+
+
+@pytest.mark.slow
+def test_the_manuals_example_of_a_new_rule_runs(tmp_path):
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    setting, rule, script = blocks = re.findall(r"```python\n(.*?)```", page, re.S)
+    assert "".join(blocks).count("\n") < 30
+    copy_workflow(tmp_path)
+    settings = tmp_path / "src/firstrung/config/settings.py"
+    settings.write_text(
+        settings.read_text().replace(setting.splitlines(True)[0], setting)
+    )
+    with (tmp_path / "workflow/rules/sample.smk").open("a") as rules:
+        rules.write(f"\n\n{rule}")
+    (tmp_path / "scripts/list_bright.py").write_text(script)
+
+    snakemake(tmp_path, TINY, "sample")
+    giants = pd.read_parquet(tmp_path / "results/tiny/sample/giants.parquet")
+    bright = pd.read_csv(tmp_path / "results/tiny/tables/bright.csv")
+    assert 0 < len(bright) == sum(giants["mag"] < 10) < len(giants)
+    assert pending(tmp_path, TINY, {"bright_limit": 9}, "sample") == {"list_bright": 1}

@@ -5,13 +5,21 @@ import subprocess
 import time
 
 import pytest
-from workflows import ROOT, TINY, assert_identical_tables, call, command, jobs_in
+from workflows import (
+    ROOT,
+    TINY,
+    assert_identical_tables,
+    call,
+    command,
+    jobs_in,
+    snakemake,
+)
 
 pytestmark = pytest.mark.services
 
-# The shipped profile, on a node of two cores, and with quicker polling.
+# The shipped profile, with quicker polling.
 ON_SLURM = [
-    *("--profile", ROOT / "workflow" / "profiles" / "slurm", "--cores", "2"),
+    *("--profile", ROOT / "workflow" / "profiles" / "slurm"),
     *("--slurm-init-seconds-before-status-checks", "1"),
     *("--seconds-between-status-checks", "1"),
 ]
@@ -19,7 +27,7 @@ ON_SLURM = [
 
 @pytest.fixture(autouse=True)
 def idle_cluster(tmp_path):
-    assert "is UP" in call(["scontrol", "ping"], tmp_path).stdout
+    assert "is UP" in call(["scontrol", "ping"], tmp_path)
     yield
     call(["scancel", "--me"], tmp_path)
 
@@ -27,7 +35,7 @@ def idle_cluster(tmp_path):
 def queue(folder, *options):
     """The rule or group, state, memory and time limit of this folder's jobs, by id."""
     layout = "--format=%i|%Z|%k|%T|%m|%l"
-    lines = call(["squeue", "--noheader", layout, *options], folder).stdout.splitlines()
+    lines = call(["squeue", "--noheader", layout, *options], folder).splitlines()
     rows = [line.split("|") for line in lines]
     return {row[0]: row[2:] for row in rows if row[1] == str(folder)}
 
@@ -38,7 +46,7 @@ def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
     folder.mkdir()
     config = folder / "own.yaml"
     config.write_text(TINY.read_text())
-    start = command("plot_anderson", "--configfile", config, *ON_SLURM)
+    start = command(folder, "plot_anderson", "--configfile", config, *ON_SLURM)
     log = folder / "results/tiny/logs/iterate_dust/tgas.log"
     with (tmp_path / "first.log").open("w") as output:
         first = subprocess.Popen(start, cwd=folder, stdout=output, stderr=output)
@@ -57,7 +65,7 @@ def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
     assert "CANCELLED" in (tmp_path / "first.log").read_text()
 
     config.write_text(TINY.read_text())
-    jobs = jobs_in(call(start, folder).stdout)
+    jobs = jobs_in(call(start, folder))
     assert jobs["iterate_dust"] == 1 and not jobs["simulate_tgas"]
     for name in ("prior.json", "posteriors.parquet"):
         ours = folder / "results/tiny/denoise/tgas" / name
@@ -66,17 +74,17 @@ def test_a_cancelled_job_is_resumed(tmp_path, tiny_results):
 
 def test_a_download_stays_on_the_submitting_host(tmp_path, data):
     target = "results/default/downloads/galaxies/M101.csv"
-    output = call(command(target, *ON_SLURM), tmp_path, FIRSTRUNG_DATA=str(data)).stdout
+    output = snakemake(tmp_path, target, *ON_SLURM, FIRSTRUNG_DATA=str(data))
     assert "localrule retrieve_dataset" in output and (tmp_path / target).exists()
     assert not queue(tmp_path, "--states=all")
 
 
 def test_slurm_gives_the_same_numbers(tmp_path, default_results):
-    output = call(command(*ON_SLURM), tmp_path).stdout
+    output = snakemake(tmp_path, *ON_SLURM)
     assert_identical_tables(tmp_path / "results" / "default", default_results)
     submitted = re.findall(r"has been submitted with SLURM jobid", output)
     assert 10 <= len(submitted) <= jobs_in(output).total() / 2
     recent = queue(tmp_path, "--states=all").values()
     assert recent and all(state == "COMPLETED" for _, state, _, _ in recent)
     assert all(re.fullmatch(r"[\d:-]+", limit) for *_, limit in recent)
-    assert "Nothing to be done" in call(command("-n"), tmp_path).stdout
+    assert "Nothing to be done" in snakemake(tmp_path, "-n")

@@ -32,26 +32,29 @@ if shlex.quote(sys.executable) != sys.executable:
     os.environ["PATH"] = os.pathsep.join([PYTHON_FOLDER, os.environ["PATH"]])
 
 
-NAMED_FILES = set()
+NAMED_FILES = set()  # By the config.
+GIVEN_FILES = set()  # To rules, as inputs.
 
 
-def add_input(path):
+def add_named_file(path):
     check_input(path, Path("results", str(config.get("name", "default"))))
     NAMED_FILES.add(path)
 
 
 def checked_runs():
-    """What this Snakemake starts gets its config, as the files may be edited meanwhile."""
-    if "FIRSTRUNG_CONFIG" in os.environ:
-        return load_runs(json.loads(os.environ["FIRSTRUNG_CONFIG"]))
+    """A Snakemake that this one starts gets its config: the files may be edited meanwhile."""
+    if not workflow.is_main_process or "FIRSTRUNG_TIDYING" in os.environ:
+        inherited = os.environ.get("FIRSTRUNG_CONFIG")
+        return load_runs(
+            json.loads(inherited) if inherited else config, NAMED_FILES.add
+        )
+    os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
     try:
         for file in workflow.configfiles:
             refuse_repeated_keys(file)
-        runs = load_runs(config, check_file=add_input)
+        return load_runs(config, add_named_file)
     except InputError as error:
         raise WorkflowError(str(error)) from None
-    os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
-    return runs
 
 
 # A run is the baseline or a scenario, named by its folder under results/.
@@ -126,12 +129,9 @@ def content_of(*inputs):
 
     def checksums(wildcards):
         paths = flatten([resolved(files, wildcards) for files in inputs])
-        return [checksum_at_start(path) for path in paths if path in GIVEN]
+        return [checksum_at_start(path) for path in paths if path in GIVEN_FILES]
 
     return checksums
-
-
-GIVEN = set()
 
 
 def given(path):
@@ -141,7 +141,7 @@ def given(path):
     """
     if not path:
         return []
-    if Path(path).is_relative_to(RESULTS) and "outdated" not in Path(path).parts:
+    if path not in NAMED_FILES and Path(path).is_relative_to(RESULTS):
         return path  # A rule's output, in the place where a user's file may stand.
     if re.search("[{}<>]", str(path)):
         # Snakemake takes these for variables, and has no escape for them.
@@ -151,7 +151,7 @@ def given(path):
         with suppress(FileExistsError):
             link.symlink_to(Path(path).resolve())
         path = link
-    GIVEN.add(str(Path(path)))
+    GIVEN_FILES.add(str(Path(path)))
     return ancient(str(Path(path)))
 
 

@@ -4,6 +4,8 @@ import csv
 import subprocess
 import time
 
+from snakemake.io import IOFile
+
 from firstrung.config.outdated import earlier_files, set_aside
 
 STARTED = time.time()
@@ -44,7 +46,8 @@ def current_results():
     command += ["--snakefile", workflow.main_snakefile, "--ignore-incomplete"]
     command += ["--rerun-triggers", "mtime", "params", "input", "--"]
     command += ["all", *workflow.dag_settings.targets]
-    lines = subprocess.check_output(command, text=True).splitlines()
+    variables = os.environ | {"FIRSTRUNG_TIDYING": "yes"}
+    lines = subprocess.check_output(command, env=variables, text=True).splitlines()
     rows = csv.DictReader(lines, delimiter="\t")
     return {row["output_file"] for row in rows if row["plan"] == "no update"}
 
@@ -56,7 +59,8 @@ def tidy():
     if not record.exists() or record.stat().st_mtime < last:
         return
     # A file of which Snakemake has no record is the user's own.
-    logs = {f: workflow.persistence.log(f) for f in earlier_files(RESULTS, STARTED)}
+    earlier = earlier_files(RESULTS, STARTED)
+    logs = {file: workflow.persistence.log(IOFile(file)) for file in earlier}
     if made := {file for file in logs if logs[file]}:
         kept = made & current_results()
         kept |= {log for file in kept for log in logs[file]}
