@@ -3,7 +3,7 @@
 import numpy as np
 from _log import start_log
 
-from firstrung.denoise.dust.dereddening import read_denoised
+from firstrung.denoise.dereddening import read_denoised
 from firstrung.denoise.options import Options
 from firstrung.denoise.paper.distance_prior import distance_prior_moments
 from firstrung.denoise.paper.examples import choose_examples, parallax_curves

@@ -3,7 +3,7 @@
 import pandas as pd
 from _log import start_log
 
-from firstrung.denoise.dust.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
 from firstrung.denoise.posterior.summaries import apply_prior
 from firstrung.denoise.prior.stored import read_prior

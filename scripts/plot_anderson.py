@@ -2,7 +2,7 @@
 
 from _log import start_log
 
-from firstrung.denoise.dust.dereddening import read_denoised
+from firstrung.denoise.dereddening import read_denoised
 from firstrung.denoise.paper.m67 import M67_DISTANCES
 from firstrung.denoise.prior.stored import read_prior
 from firstrung.report.figures import parallax_diagrams as diagrams

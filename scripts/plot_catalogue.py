@@ -2,7 +2,7 @@
 
 from _log import start_log
 
-from firstrung.denoise.dust.dereddening import read_denoised
+from firstrung.denoise.dereddening import read_denoised
 from firstrung.denoise.prior.stored import read_prior
 from firstrung.report.figures.denoised import plot_denoised
 from firstrung.report.figures.style import save_figure, use_style

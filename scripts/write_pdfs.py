@@ -2,7 +2,7 @@
 
 from _log import start_log
 
-from firstrung.denoise.dust.dereddening import dereddened
+from firstrung.denoise.dereddening import dereddened
 from firstrung.denoise.options import Options
 from firstrung.denoise.posterior.pdf_file import write_pdfs
 from firstrung.denoise.prior.stored import read_prior

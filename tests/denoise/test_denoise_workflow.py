@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from workflows import jobs_in, pending, running, snakemake, wait_until
 
-from firstrung.denoise.dust.dereddening import dereddened
+from firstrung.denoise.dereddening import dereddened
 from firstrung.denoise.pipeline import denoise_table
 from firstrung.denoise.posterior.summaries import apply_prior
 from firstrung.denoise.prior.stored import read_prior

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from firstrung.denoise import dust
-from firstrung.denoise.dust import iterate_dust
-from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
-from firstrung.denoise.dust.dereddening import (
+from firstrung.denoise.dereddening import (
     dereddened,
     extinction_ratios,
     flag_unmapped,
 )
+from firstrung.denoise.dust import iterate_dust
+from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
 from firstrung.denoise.posterior.summaries import apply_prior, distance_quantile
 from firstrung.denoise.prior.features import ErrorModel
 from firstrung.denoise.prior.training import fit_prior

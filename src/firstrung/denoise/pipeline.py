@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.dust.dereddening import dereddened, flag_unmapped
+from firstrung.denoise.dereddening import dereddened, flag_unmapped
 from firstrung.denoise.options import Options
 from firstrung.denoise.posterior.summaries import apply_prior, sample_posterior
 from firstrung.denoise.prior.compatibility import check_photometry

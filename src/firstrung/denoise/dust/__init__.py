@@ -14,17 +14,17 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from firstrung.denoise.dereddening import (
+    dereddened,
+    extinction_ratios,
+    with_reddening,
+)
 from firstrung.denoise.dust.bayestar import DustMap, SightLines, read_dust_map
 from firstrung.denoise.dust.checkpoint import (
     DustState,
     fingerprint,
     read_checkpoint,
     write_checkpoint,
-)
-from firstrung.denoise.dust.dereddening import (
-    dereddened,
-    extinction_ratios,
-    with_reddening,
 )
 from firstrung.denoise.posterior.summaries import POSITIVE, Window, distance_quantile
 from firstrung.denoise.prior.features import Features

@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from firstrung.denoise.dust.dereddening import dereddened
+from firstrung.denoise.dereddening import dereddened
 from firstrung.denoise.pipeline import Denoised
 from firstrung.denoise.posterior.summaries import OUTSIDE_PRIOR
 from firstrung.report.figures.style import (
