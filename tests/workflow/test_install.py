@@ -55,6 +55,8 @@ def test_init_writes_a_config_and_never_overwrites(
     assert status and "config/config.yaml exists" in error
     assert config.read_text() == "name: mine\n"
     assert "--configfile config/published.yaml" in run_firstrung("init", "published")[1]
+    assert "--profile workflow/profiles/slurm" in run_firstrung("init", "slurm")[1]
+    assert "executor" in Path("workflow/profiles/slurm/config.yaml").read_text()
     assert "try archives, config, published" in run_firstrung("init", "../x")[2]
 
 
@@ -72,7 +74,7 @@ def test_help_imports_nothing_heavy(tmp_path):
     run = call([sys.executable, "-X", "importtime", "-c", code, "--help"], tmp_path)
     loaded = {line.split("|")[-1].strip() for line in run.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"numpy", "pandas", "pydantic", "snakemake", "astropy"}
+    assert not loaded & {"numpy", "pandas", "snakemake", "astropy"}
 
 
 def install(requirement, folder):

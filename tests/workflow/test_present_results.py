@@ -20,9 +20,10 @@ OWN = {
     "table": "giants.csv",
     "selection": {"mag_range": [8.6, 11.7]},
 }
+FIELDS = [{"name": name, "table": "Snakefile"} for name in "ab"]
 SMALL = {
     "name": "m",
-    "galaxies": {"fields": [{"name": name, "table": "Snakefile"} for name in "ab"]},
+    "galaxies": {"fields": FIELDS},
     "tip": {"betas": [0.3, 0.8]},
     "denoise": {"enabled": False},
     "scenarios": [{"name": "steep", "tip": {"gamma": 0.5}}],
@@ -167,35 +168,29 @@ def test_a_repeated_key_is_found_at_any_depth(tmp_path):
 
 
 @slow
-@pytest.mark.parametrize(
-    ("change", "gone"),
-    [
-        ({"tip": {"betas": [0.3]}}, "tip/fits/beta_0.8.json"),
-        (
-            {"galaxies": {"fields": SMALL["galaxies"]["fields"][:1]}},
-            "figures/galaxy_b.png",
-        ),
-        ({"scenarios": []}, "scenarios/steep/tip/adopted.json"),
-        ({"tip": {"calibration": {"enabled": False}}}, "tip.html"),
-        ({"giants": {"source": "none"}}, "sample/giants.parquet"),
-    ],
-)
-def test_what_is_no_longer_asked_for_is_set_aside(tree, change, gone):
-    results = tree / "results" / "m"
+def test_what_is_no_longer_asked_for_is_set_aside(tree):
+    results, changes = tree / "results" / "m", []
     snakemake(tree, SMALL)
-    before = files_in(results)
-    snakemake(tree, SMALL, change, "--dry-run")
-    assert files_in(results) == before
+    for gone, change in {
+        "scenarios/steep/tip/adopted.json": {"scenarios": []},
+        "tip/fits/beta_0.8.json": {"tip": {"betas": [0.3]}},
+        "tip.html": {"tip": {"calibration": {"enabled": False}}},
+        "figures/galaxy_b.png": {"galaxies": {"fields": FIELDS[:1]}},
+        "sample/giants.parquet": {"giants": {"source": "none"}},
+    }.items():
+        before = files_in(results)
+        changes.append(change)
+        snakemake(tree, SMALL, *changes, "--dry-run")
+        assert files_in(results) == before
+        snakemake(tree, SMALL, *changes)
+        after = files_in(results)
+        assert gone not in after
+        assert all(after[f"outdated/{n}"] == before[n] for n in before.keys() - after)
 
-    snakemake(tree, SMALL, change)
-    snakemake(tree, SMALL, change, {"name": "fresh"})
-    present = {name for name in files_in(results) if not name.startswith("outdated/")}
+    snakemake(tree, SMALL, *changes, {"name": "fresh"})
+    present = {name for name in after if not name.startswith("outdated/")}
     assert present == set(files_in(tree / "results" / "fresh"))
-    moved = files_in(results / "outdated")
-    assert gone in moved and moved == {
-        name: before[name] for name in before.keys() - present
-    }
-    assert not pending(tree, SMALL, change)
+    assert not pending(tree, SMALL, *changes)
 
 
 @slow

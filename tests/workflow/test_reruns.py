@@ -59,7 +59,7 @@ class Tree:
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
-    return Tree(tmp_path_factory.mktemp("reruns") / AWKWARD)
+    return Tree(tmp_path_factory.mktemp("reruns") / AWKWARD.replace("{run}", "run"))
 
 
 def only(jobs, names):

@@ -117,5 +117,6 @@ rule write_tip_page:
 
 if GIANTS_ARE_ON:
     TARGETS["tip"] += [*rules.plot_tip.output, *rules.tabulate_tip.output]
-    TARGETS["tip"] += rules.write_tip_page.output if CALIBRATION.enabled else []
     COMPARISONS.insert(0, rules.tabulate_tip.output.comparisons)
+if GIANTS_ARE_ON and CALIBRATION.enabled:
+    TARGETS["tip"] += [*rules.plot_calibration.output, *rules.write_tip_page.output]

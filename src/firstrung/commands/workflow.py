@@ -56,20 +56,23 @@ def run(options: tuple[str, ...]) -> None:
 def init(name: str) -> None:
     """Write a config to edit: config/config.yaml, which `run` reads by itself.
 
-    With the NAME of another shipped config, such as published, write that one.
+    With the NAME of another shipped config, such as published, write that one. With
+    slurm, write the cluster's profile.
     """
     shipped = {path.stem: path for path in workflow_folder().glob("config/*.yaml")}
+    shipped["slurm"] = workflow_folder() / "workflow/profiles/slurm/config.yaml"
     if name not in shipped:
         raise InputError(f"no config is named {name}: try {', '.join(sorted(shipped))}")
-    target = Path("config", f"{name}.yaml")
-    target.parent.mkdir(exist_ok=True)
+    target = shipped[name].relative_to(workflow_folder())
+    target.parent.mkdir(parents=True, exist_ok=True)
     try:
         with target.open("xb") as file:
             file.write(shipped[name].read_bytes())
     except FileExistsError:
         raise InputError(f"{target} exists already, and was left as it is") from None
-    option = "" if name == "config" else f" --configfile {target}"
-    click.echo(f"Wrote {target}. Edit it, then: firstrung run --cores 2{option}")
+    special = {"config": "--cores 2", "slurm": f"--profile {target.parent}"}
+    options = special.get(name, f"--cores 2 --configfile {target}")
+    click.echo(f"Wrote {target}. Edit it, then: firstrung run {options}")
 
 
 def _can_write(folder: Path) -> bool:
