@@ -1,5 +1,7 @@
 """`firstrung tip`."""
 
+from typing import Any
+
 import click
 
 from firstrung.branch.typical import DENSITY
@@ -49,13 +51,11 @@ def tip(
     table: str,
     mag_range: tuple[float, float] | None,
     abs_range: tuple[float, float] | None,
-    fixed: dict[str, float],
-    density: str,
-    fit_offset: bool,
     check: bool,
     columns: dict[str, str],
     figure: str | None,
     as_json: bool,
+    **model: Any,
 ) -> None:
     """Fit the tip to a TABLE of field giants (Li, Casertano & Riess 2022).
 
@@ -68,7 +68,7 @@ def tip(
 
     check_figure(figure, table)
     giants = load_giants(table, mag_range, abs_range, columns=columns)
-    fit = fit_giants(giants, fixed=fixed, density=density, fit_offset=fit_offset)
+    fit = fit_giants(giants, **model)
     bins = None
     if (check or figure) and fit.usable:
         from firstrung.tip.field.goodness import goodness_of_fit, with_goodness

@@ -21,6 +21,8 @@ def repeated_rows(stars: pd.DataFrame, source: str) -> NDArray[np.bool_]:
     times, or if more rows are alike than chance allows. `stars` are measured values,
     with `mag` among them.
     """
+    if len(np.unique(stars["mag"])) == len(stars):
+        return np.zeros(len(stars), bool)
     alike = stars.groupby(list(stars), dropna=False, sort=False)
     earlier, sizes = alike.cumcount().to_numpy(), alike.size().to_numpy()
     if not earlier.any() or len(sizes) < _LEAST_DISTINCT:

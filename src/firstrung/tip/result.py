@@ -10,6 +10,7 @@ from firstrung.files import PathLike
 from firstrung.fitting.parameters import GaussianPrior
 from firstrung.fitting.result import Estimate, Maximum
 from firstrung.sample.selection import Selection
+from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
 
 # The keys of a stored fit that stand outside its `details`.
@@ -216,6 +217,7 @@ class GalaxyFit(Fit):
 
     def with_distance(self, absolute: float, error: float = 0.0) -> Self:
         """With the distance for a tip of magnitude `absolute` ± `error`."""
+        absolute, error = without_unit((absolute, error), "mag")
         if not (-6 < absolute < -2 and 0 <= error < 1):
             raise InputError(
                 f"the calibration, {absolute:g} ± {error:g}, is not an absolute "

@@ -68,3 +68,12 @@ def test_the_error_curve_follows_scattered_quoted_errors():
     camera, mag = Camera(27.0), rng.uniform(22, 27, 5000)
     response = quoted_response(mag, camera.error(mag) * rng.lognormal(0, 0.2, 5000))
     np.testing.assert_allclose(response.at(mag)[2], camera.error(mag), rtol=0.04)
+
+
+def test_errors_that_span_many_decades_give_a_curve():
+    # As variances do, if they are given for errors.
+    for rng in map(np.random.default_rng, range(20)):
+        mag = 28 - rng.exponential(0.7, 5000)
+        error = np.hypot(0.004, 0.2 * 10 ** (0.4 * (mag - 28)))
+        response = quoted_response(mag, (error * rng.lognormal(0, 0.1, 5000)) ** 2)
+        assert response.at(28)[2] == pytest.approx(0.04, rel=0.1)

@@ -24,11 +24,8 @@ def fit_field(
     mag_range: tuple[float, float] | None = None,
     abs_range: tuple[float, float] | None = None,
     *,
-    fixed: Mapping[str, float] | None = None,
-    density: str = DENSITY,
-    prior: GaussianPrior | None = None,
-    fit_offset: bool = False,
     columns: Mapping[str, str] | None = None,
+    **model: Any,
 ) -> FieldFit:
     """Fit the tip to field giants by maximum likelihood (Li et al. 2022).
 
@@ -38,20 +35,20 @@ def fit_field(
         mag_range: The range of mag within which the table is complete. Needed unless
             the table carries its selection.
         abs_range: Likewise for nominal absolute magnitude; by default −5 to −3.
+        columns: The table's name for any column that is not recognised.
+
+    Keyword Args:
         fixed: Values for any of tip, alpha, beta, gamma, parallax_offset and the
             density law's parameters. What is not fixed is fitted, but for the offset.
         density: "exponential" (Eq. 9), "two-component" or "disc-halo".
         prior: A prior on some parameters, such as `shape_prior` of galaxy fits.
         fit_offset: Fit parallax_offset too. It absorbs misfit, so is a diagnostic.
-        columns: The table's name for any column that is not recognised.
 
     Returns:
         The fit. Look at `converged`, `problems` and `notes` before using it.
     """
     giants = load_giants(table, mag_range, abs_range, columns=columns)
-    return fit_giants(
-        giants, fixed=fixed, density=density, prior=prior, fit_offset=fit_offset
-    )
+    return fit_giants(giants, **model)
 
 
 def fit_giants(
@@ -98,12 +95,8 @@ def model_of(fit: FieldFit) -> dict[str, Any]:
 def surface_of(giants: Giants, fit: FieldFit) -> Surface:
     """The model of `fit` on `giants`, with searches that start from its values."""
     likelihood = FieldLikelihood(giants, giants.selection, fit.density)
-    parameters = {
-        name: replace(parameter, start=fit[name].value)
-        for name, parameter in likelihood.parameters(
-            offset=OFFSET in fit.values
-        ).items()
-    }
+    usual = likelihood.parameters(offset=OFFSET in fit.values)
+    parameters = {name: replace(usual[name], start=fit[name].value) for name in usual}
     return Surface(likelihood, parameters, fit.fixed, fit.prior)
 
 
@@ -114,9 +107,7 @@ def refit(
     intervals: Collection[str] = (),
 ) -> FieldFit:
     """The maximum nearest to `fit`, with the tip free and more parameters `held`."""
-    changes = {
-        name: Estimate(value, fixed=True) for name, value in (held or {}).items()
-    }
+    changes = {n: Estimate(value, fixed=True) for n, value in (held or {}).items()}
     changes["tip"] = Estimate(fit["tip"].value)
     surface = surface_of(giants, replace(fit, parameters=fit.parameters | changes))
     nearest = maximise(surface, "tip", intervals=intervals)

@@ -75,9 +75,7 @@ def fit_galaxy(
     field = {name: value for name, value in field.items() if value is not None}
     photometry = prepare_photometry(table, artificial_stars, **field)
     fit = fit_photometry(photometry, **options)
-    if calibration is None:
-        return fit
-    return fit.with_distance(*without_unit(calibration, "mag"))
+    return fit if calibration is None else fit.with_distance(*calibration)
 
 
 def fit_photometry(

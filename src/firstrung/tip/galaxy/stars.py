@@ -20,6 +20,8 @@ LEAST_STARS = 30
 _ARTIFICIAL_COLUMNS = ("mag_in", "mag_out")
 # No photometry has a gap this wide, in mag, before its brightest or its faintest stars.
 _BRIGHT_GAP, _FAINT_GAP = 5.0, 1.0
+# Nor does its faintest value occur this many times as often as the next.
+_PILE = 10
 # Nor does it typically miss an artificial star by this much.
 _MOST_BIAS = 1.0
 
@@ -116,10 +118,14 @@ def _without_marks(mag: NDArray) -> NDArray[np.float64]:
     """NaN for what lies far from the measured magnitudes, such as −9, 0 or 50.
 
     Programs mark a lost star in many ways. A mark takes few distinct values, however
-    many rows bear it, so the middle one of those is a measurement.
+    many rows bear it, so the middle one of those is a measurement. A mark just past
+    the limit leaves no gap, but is a pile of rows at the faintest value.
     """
-    values = np.unique(mag[np.isfinite(mag)])
+    values, rows = np.unique(mag[np.isfinite(mag)], return_counts=True)
     middle, gaps = (len(values) - 1) // 2, np.diff(values)
     bright = values[:middle][gaps[:middle] > _BRIGHT_GAP].max(initial=-np.inf)
     faint = values[middle + 1 :][gaps[middle:] > _FAINT_GAP].min(initial=np.inf)
+    inside = np.flatnonzero(values < faint)[-2:]
+    if len(inside) == 2 and rows[inside[1]] > _PILE * (rows[inside[0]] + 1):
+        faint = values[inside[1]]
     return np.where((bright < mag) & (mag < faint), mag, np.nan)
