@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 
 import click
@@ -28,6 +29,11 @@ def main() -> None:
     # short command, at start-up and again at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Leave by an exception, so that half-written files are removed. Under nohup, SIGHUP
+    # stays ignored.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
     try:
         sys.exit(firstrung(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -6,16 +6,20 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from firstrung.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
 
+def is_path(value: Any) -> TypeGuard[PathLike]:
+    return isinstance(value, str | os.PathLike)
+
+
 def name_of(table: Any, otherwise: str = "table") -> str:
     """What messages call a table, which may be a path or in memory."""
-    return str(table) if isinstance(table, str | os.PathLike) else otherwise
+    return str(table) if is_path(table) else otherwise
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from astropy.table import MaskedColumn, QTable, Table
 
 from firstrung.errors import InputError
 from firstrung.tables.names import DENOISING_BANDS, TIP_BANDS
-from firstrung.tables.read import read_stars, standardise
+from firstrung.tables.read import read_stars, read_table, standardise
 
 PHOTOMETRY = ["mag", "mag_error", "colour", "colour_error"]
 MIXED = {
@@ -57,18 +57,68 @@ def test_a_choice_of_bands_is_not_made_blindly():
         one(MIXED)
 
 
+def test_the_tip_takes_no_other_band_for_i():
+    with pytest.raises(InputError, match="no column for mag in F814W or I"):
+        one({"phot_g_mean_mag": 9}, ["mag"], bands=TIP_BANDS)
+
+
 @pytest.mark.parametrize(
-    "cells",
+    "names",
     [
-        {"phot_g_mean_mag": 9},
-        {"imag": 9, "rmag": 10},
-        {"imag": 9, "Plx": 1},
-        {"i_mag": 9, "v_mag": 9, "r_mag": 9},
+        "imag e_imag",
+        "imag rmag",
+        "imag Plx",
+        "i_mag v_mag r_mag",
+        "i",
+        "IMAG RMAG ZMAG",
     ],
 )
-def test_the_tip_takes_no_other_band_for_i(cells):
-    with pytest.raises(InputError, match="no column for mag in F814W or I"):
+def test_what_may_be_sdss_i_is_asked_about(names):
+    cells, first = dict.fromkeys(names.split(), 9), names.split()[0]
+    with pytest.raises(InputError, match=f"which band is {first}.*SDSS"):
         one(cells, ["mag"], bands=TIP_BANDS)
+    assert one(cells, ["mag"], bands=TIP_BANDS, columns={"mag": first})[0] == [9]
+
+
+@pytest.mark.parametrize(
+    ("header", "bands"),
+    [
+        ({}, {"mag": "F814W"}),
+        ({"FILTER1": "F475W"}, {"mag": "F814W", "colour": "F475W-F814W"}),
+        ({"FILTER1": "F475W", "FILTER2": "F606W"}, None),
+    ],
+)
+def test_a_numbered_band_is_named_only_by_the_header(tmp_path, header, bands):
+    cells = {"MAG1_ACS": [26], "MAG1_ERR": [0.4], "MAG2_ACS": [24], "MAG2_ERR": [0.3]}
+    Table(cells, meta=header).write(path := tmp_path / "field.fits")
+    for table in (path, read_table(path), Table.read(path)):
+        if bands is None:
+            with pytest.raises(InputError, match="no column for mag in F814W"):
+                standardise(table, PHOTOMETRY, bands=TIP_BANDS)
+            continue
+        stars = standardise(table, PHOTOMETRY, bands=TIP_BANDS)
+        assert stars.iloc[0].tolist() == [24, 0.3, 2, 0.5]
+        assert stars.attrs["bands"] == bands
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "source_id parallax_error pmra_error pmdec_error ruwe phot_g_mean_mag bp_rp "
+        "nu_eff_used_in_astrometry pseudocolour ecl_lat astrometric_params_solved",
+        "Source e_Plx e_pmRA e_pmDE RUWE Gmag BP-RP nueff pscol ELAT Solved",
+        "id plxe pmrae pmdece ruwe g_mag bp_rp nu_eff pscol ecl_lat params_solved",
+    ],
+)
+def test_gaia_under_each_of_its_namings(names):
+    wanted = "source_id parallax_error pmra_error pmdec_error ruwe g_mag bp_rp nu_eff"
+    wanted = [*wanted.split(), "pseudocolour", "ecl_lat", "params_solved"]
+    cells = {name: number for number, name in enumerate(names.split())}
+    assert one(cells, wanted)[0] == list(range(11))
+
+
+def test_a_designation_gives_the_source_id():
+    assert one({"EDR3Name": f"Gaia EDR3 {2**62 + 1}"}, ["source_id"])[0] == [2**62 + 1]
 
 
 def test_a_stored_band_is_kept_and_checked():
@@ -233,11 +283,3 @@ def test_real_later_parallaxes(data):
         columns={"parallax": "dr3_parallax"},
     )
     assert stars.iloc[0].tolist() == [4, 7.32, 0.02]
-
-
-def test_tables_in_memory():
-    records = np.array([(1.5, 2)], dtype=[("mag", ">f8"), ("other", ">i4")])
-    for table in (records, pd.DataFrame(records), Table(records), {"MAG": ["1.5"]}):
-        assert standardise(table, ["mag"])["mag"].tolist() == [1.5]
-    with pytest.raises(InputError, match="is a list, not a path or a table"):
-        standardise([1.5], ["mag"])

@@ -1,13 +1,15 @@
 """A text table, however saved, gives the clean one's stars or names its fault."""
 
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from firstrung.errors import InputError
-from firstrung.tables import text
+from firstrung.tables import read, text
 from firstrung.tables.read import iter_stars, read_stars, read_table
 
 WANTED = ["source_id", "parallax", "mag"]
@@ -44,6 +46,16 @@ VARIANTS = {
     + ROWS.replace(",", ";"),
     "typeset minus": CLEAN.replace("-0", "−0"),
     "quoted": "".join(f'"{x}"\n'.replace(",", '","') for x in CLEAN.splitlines()),
+    "separators in cells": "n,"
+    + HEADER
+    + "".join(f"a;1|2 3,{r}\n" for r in ROWS.split()),
+    "line breaks in cells": "n,"
+    + HEADER
+    + "".join(f'"a\n#b",{r}\n' for r in ROWS.split()),
+    "names with #": "n,"
+    + HEADER
+    + "".join(f"#1,{r}\n# a note\n" for r in ROWS.split()),
+    "some names with #": "n," + HEADER + "#1,{}\nb,{}\n# c,{}\n".format(*ROWS.split()),
     "no last newline": CLEAN.strip(),
 }
 
@@ -82,6 +94,10 @@ def test_variants_give_the_clean_result(saved, variant, pack):
         (CLEAN + "Total,1.5,28.75\n", "row 4: 'Total' is not a star"),
         (CLEAN.replace("mag", "flux"), "no column for mag.*source_id, parallax, flux"),
         ("source_id,parallax,mag,mag\n1,2,3,4\n", "more than one column for mag"),
+        (CLEAN + "\n#Table 2\nra,dec\n1,2\n", "line 7.*more than one table"),
+        (CLEAN + "\na,b,c,d\n" + "1,2,3,4\n" * 9, "more than one table"),
+        (HEADER.strip() + ',n\n1,2,3,a\n1,2,3,"a\n1,2,3,b\n', "quote in column n"),
+        ('[{"mag": 1}]', "is JSON"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.encode() + b"caf\xe9,1,2\n", "UTF-8"),
         (b"PK\x03\x04....", "spreadsheet"),
@@ -126,6 +142,7 @@ def test_other_columns_lose_nothing(saved):
 
 def test_chunks_agree_on_types_that_only_late_rows_show(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(read, "_CONTEXT_ROWS", 10)
     path = saved(HEADER + "1,2,\n" * 100 + "HD 5,2.5,7\n")
     chunks = list(iter_stars(path, WANTED, rows=30))
     assert [len(chunk) for chunk in chunks] == [30, 30, 30, 11]
@@ -135,18 +152,18 @@ def test_chunks_agree_on_types_that_only_late_rows_show(saved, monkeypatch):
 
 def test_a_late_fault_has_its_place_in_the_whole_file(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(read, "_CONTEXT_ROWS", 10)
     with pytest.raises(InputError, match="row 101"):
         list(iter_stars(saved(HEADER + "1,2,3\n" * 100 + "1,x,3\n"), WANTED, rows=30))
     with pytest.raises(InputError, match="line 102"):
         read_stars(saved(HEADER + "1,2,3\n" * 100 + "1,3\n"), WANTED)
 
 
-def test_text_is_read_without_astropy(saved):
-    import subprocess
-    import sys
-
+def test_text_and_parquet_are_read_and_written_without_astropy(saved, tmp_path):
     code = (
         "import sys; from firstrung.tables.read import read_stars;"
-        "read_stars(sys.argv[1], ['sin_b']); sys.exit('astropy' in sys.modules)"
+        "from firstrung.tables.write import write_table; write_table(*sys.argv[1:]);"
+        "read_stars(sys.argv[2], ['sin_b']); sys.exit('astropy' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code, saved("ra,dec\n1,2\n")], check=True)
+    files = [saved("ra,dec\n1,2\n"), tmp_path / "stars.parquet"]
+    subprocess.run([sys.executable, "-c", code, *files], check=True)

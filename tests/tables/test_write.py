@@ -9,8 +9,9 @@ from astropy.table import Table
 
 from firstrung.errors import InputError
 from firstrung.tables import fits, read
+from firstrung.tables.formats import FORMATS
 from firstrung.tables.read import iter_rows_and_stars, read_stars, read_table
-from firstrung.tables.write import FORMATS, check_output, write_chunks, write_table
+from firstrung.tables.write import check_output, write_chunks, write_table
 
 
 def random_table(seed, rows=40):

@@ -90,7 +90,9 @@ def denoise_file(
 
     def finished() -> Iterator[pd.DataFrame]:
         size = min(CHUNK_ROWS, _DRAWS_A_CHUNK // max(run.options.samples, 1))
-        for rows, observed in iter_rows_and_stars(path, **run.request, rows=size):
+        for rows, observed in iter_rows_and_stars(
+            path, **run.request, rows=size, bound_for=out
+        ):
             stars = run.with_dust(run.labelled(observed), flags.total())
             results = run.results(stars)
             flags.update(results["flag"].value_counts().to_dict())

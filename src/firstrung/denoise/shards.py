@@ -1,22 +1,21 @@
 """Reading one job's share of a Parquet table, and nothing else of it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from firstrung.files import PathLike
+from firstrung.tables.memory import to_frame
 from firstrung.tables.parquet import open_parquet
-from firstrung.tables.source import to_frame
 
 
 def read_shard(
     path: PathLike, index: int = 0, count: int = 1
 ) -> Iterator[pd.DataFrame]:
     """The rows of shard `index` of `count`, in chunks. An empty shard has one chunk."""
-    attrs = open_parquet(Path(path)).attrs
+    attrs = open_parquet(path).attrs
     for table in _pieces(path, index, count):
         chunk = to_frame(table)
         chunk.attrs = dict(attrs)

@@ -1,90 +1,89 @@
-"""VOTable, ECSV, CDS and IPAC tables, through astropy; and its tables in memory."""
+"""Formats that are read whole: VOTable, CDS and IPAC by astropy, and Gaia JSON."""
 
 import io
 import json
+import re
 import warnings
-from typing import IO, Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from astropy.table import Table
+from astropy.table import MaskedColumn, Table
 
 from firstrung.errors import InputError
-from firstrung.files import PathLike
-from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Source, in_memory
+from firstrung.tables.memory import (
+    ATTRS_KEY,
+    open_object,
+    storable,
+    stored_attrs,
+    to_numpy,
+)
+from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Source, Unwritable
 
-# Where `attrs` is kept, as JSON: a FITS keyword, an ECSV meta key, a VOTable INFO.
-ATTRS_KEY = "FIRSTRUN"
+# No PARAM is needed, and astropy refuses some that TOPCAT writes.
+_PARAM = rb"""(?s)<PARAM\s(?:"[^"]*"|'[^']*'|[^"'>])*?(?:/>|>.*?</PARAM>)"""
 
 
-def open_astronomical(file: IO[bytes], kind: str) -> Source:
-    """`kind` is "votable", or astropy's name for a text format."""
-    content = file.read(MAX_UNSTREAMED_BYTES + 1)
-    if len(content) > MAX_UNSTREAMED_BYTES:
-        raise InputError(
-            f"is over {MAX_UNSTREAMED_BYTES / 1e9:g} GB, the limit for {kind}; use "
-            "Parquet, FITS or CSV"
-        )
+def open_astronomical(content: bytes, kind: str) -> Source:
+    """`kind` is "votable", "json", or astropy's name for a text format."""
+    if kind == "json":
+        return _open_json(json.loads(content))
     with warnings.catch_warnings(action="ignore"):
         if kind == "votable":
-            return from_astropy(_read_votable(content))
+            return open_object(_read_votable(content))
         lines = content.decode("utf-8-sig").splitlines()
-        return from_astropy(Table.read(lines, format=f"ascii.{kind}", guess=False))
+        return open_object(Table.read(lines, format=f"ascii.{kind}", guess=False))
 
 
-def from_astropy(table: Table) -> Source:
-    table = Table(table, copy=False)  # Quantities become columns with a unit.
-    attrs = json.loads(table.meta.get(ATTRS_KEY, "{}"))
-    units = {c.name: str(c.unit) for c in table.itercols() if getattr(c, "unit", None)}
-    arrays = {name: to_arrow(table[name]) for name in table.colnames}
-    return in_memory(pa.table(arrays), {**attrs, "units": units} if units else attrs)
-
-
-def write_astronomical(
-    table: pa.Table, attrs: dict[str, Any], path: PathLike, kind: str
-) -> None:
-    attrs = dict(attrs)
-    units = attrs.pop("units", {})
-    result = Table([to_masked(c) for c in table.columns], names=table.column_names)
+def _to_astropy(table: pa.Table, units: Mapping[str, str]) -> Table:
+    """Text is held as objects, so that one long cell does not widen all."""
     with warnings.catch_warnings(action="ignore"):
-        for name in units.keys() & result.colnames:
-            result[name].unit = units[name]
-        if kind == "ecsv":
-            result.meta[ATTRS_KEY] = json.dumps(attrs)
-            result.write(path, format="ascii.ecsv", overwrite=True)
-            return
+        columns = [
+            MaskedColumn(to_numpy(column.combine_chunks()), name, unit=units.get(name))
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        ]
+    # Astropy tells what a column of objects holds from its first cell.
+    return Table(
+        [c if len(c) or c.dtype != object else c.astype(str) for c in columns],
+        copy=False,
+    )
 
-        from astropy.io import votable
 
-        document = votable.from_table(result)
+def write_votable(
+    tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path
+) -> None:
+    from astropy.io import votable
+
+    parts, size = [], 0
+    for part in map(storable, tables):
+        parts.append(part)
+        if (size := size + part.nbytes) > MAX_UNSTREAMED_BYTES:
+            raise Unwritable(
+                f"it is over {MAX_UNSTREAMED_BYTES / 1e9:g} GB, the limit; "
+                "use Parquet, FITS or CSV"
+            )
+    whole = pa.concat_tables(parts)
+    lacking = ("int8", "uint16", "uint32", "uint64")
+    fields = [f.with_type(pa.int64()) if f.type in lacking else f for f in whole.schema]
+    table = _to_astropy(whole.cast(pa.schema(fields)), attrs.pop("units", {}))
+    with warnings.catch_warnings(action="ignore"):
+        document = votable.from_table(table)
+        # In a VOTable the first dimension varies fastest, which astropy overlooks.
+        for field in document.get_first_table().fields:
+            if shape := table[field.name].shape[:0:-1]:
+                field.arraysize = "x".join(map(str, shape))
         document.infos.append(
             votable.tree.Info(name=ATTRS_KEY, value=json.dumps(attrs))
         )
         document.to_xml(str(path))
 
 
-def to_masked(column: pa.ChunkedArray) -> np.ndarray:
-    """A numpy array, masked if it has gaps; a column of lists gains a dimension."""
-    kind = column.type
-    if pa.types.is_fixed_size_list(kind):
-        values = pa.chunked_array([column.combine_chunks().flatten()])
-        return to_masked(values).reshape(len(column), kind.list_size)
-    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        values = column.fill_null(pa.scalar(0).cast(kind)).to_numpy()
-    elif pa.types.is_floating(kind):
-        values = column.to_numpy()
-    else:
-        values = column.cast(pa.string()).fill_null("").to_numpy().astype(str)
-    if column.null_count:
-        return np.ma.array(values, mask=column.is_null().to_numpy())
-    return values
-
-
 def _read_votable(content: bytes) -> Table:
     from astropy.io import votable
 
-    document = votable.parse(io.BytesIO(content), verify="ignore")
+    document = votable.parse(io.BytesIO(re.sub(_PARAM, b"", content)), verify="ignore")
     infos = [*document.infos, *(i for part in document.resources for i in part.infos)]
     for info in infos:
         if info.name == "QUERY_STATUS" and info.value != "OK":
@@ -97,22 +96,13 @@ def _read_votable(content: bytes) -> Table:
     return table
 
 
-def to_arrow(column: Any, null: int | None = None) -> pa.Array:
-    """From a numpy or astropy column, in which the integer `null` marks a gap."""
-    values = np.asarray(column)
-    if values.dtype.names:
-        raise InputError(f"column {column.name} is a structure, which is not supported")
-    mask = np.ma.getmaskarray(column).ravel() if np.ma.is_masked(column) else None
-    flat = values.reshape(-1).astype(values.dtype.newbyteorder("="), copy=False)
-    if null is not None and flat.dtype.kind in "iu":
-        mask = flat == null
-    if flat.dtype.kind in "SU":
-        array = pc.ascii_rtrim(pa.array(flat, mask=mask).cast(pa.string()), " ")
-    elif flat.dtype == object:
-        cells = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in flat]
-        array = pa.array(cells, mask=mask)
-    else:
-        array = pa.array(flat, mask=mask)
-    if values.ndim > 1:
-        return pa.FixedSizeListArray.from_arrays(array, int(np.prod(values.shape[1:])))
-    return array
+def _open_json(document: Any) -> Source:
+    try:
+        units = {field["name"]: field.get("unit") for field in document["metadata"]}
+        rows = [dict(zip(units, row, strict=True)) for row in document["data"]]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            "is JSON, but not as the Gaia archive writes it; save it as CSV"
+        ) from None
+    columns = {name: [row[name] for row in rows] for name in units}
+    return replace(open_object(columns), attrs=stored_attrs({}, units))

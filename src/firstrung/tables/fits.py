@@ -1,9 +1,10 @@
-"""FITS binary tables, read and written a piece at a time."""
+"""FITS tables, through astropy, a piece at a time."""
 
 import json
+import shutil
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,168 +12,227 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from astropy.io import fits
-from astropy.table import Table
 
 from firstrung.errors import InputError
-from firstrung.tables.astronomical import ATTRS_KEY, from_astropy, to_arrow, to_masked
-from firstrung.tables.source import Pieces, Source
+from firstrung.files import PathLike
+from firstrung.tables.memory import (
+    ATTRS_KEY,
+    is_ragged,
+    ragged,
+    storable,
+    stored_attrs,
+    to_arrow,
+    to_numpy,
+)
+from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Pieces, Source, Unwritable
 
-PIECE_BYTES = 2**23
+PIECE_BYTES = 2**25
+_MAX_COLUMNS = 999
 _RECORD = 2880
 _ASCII_UNITS = str.maketrans({"µ": "u", "μ": "u", "°": "deg"})
 _NULL = np.iinfo(np.int64).min
 
 
-def open_fits(opener: Callable[[], IO[bytes]]) -> Source:
+def open_fits(path: PathLike) -> Source:
     """The file's first table."""
-    with (
-        warnings.catch_warnings(action="ignore"),
-        opener() as file,
-        fits.open(file, memmap=False) as parts,
-    ):
+    with warnings.catch_warnings(action="ignore"), fits.open(path) as parts:
         kinds = (fits.BinTableHDU, fits.TableHDU)
         part = next((part for part in parts if isinstance(part, kinds)), None)
         if part is None:
             raise InputError("is a FITS file with no table")
-        if isinstance(part, fits.TableHDU) or part.header["PCOUNT"]:
-            return _converted(part)  # Its rows do not stand on their own.
-        header, start = part.header.copy(), part.fileinfo()["datLoc"]
-        layout = part.columns.dtype.newbyteorder(">")
-        # Numbers and text that are stored as they are need no help from astropy.
-        plain = {
-            column.name: column.null
-            for column in part.columns
-            if column.format.format in "BIJKEDA"
-            and column.bscale in (None, 1)
-            and column.bzero in (None, 0)
-        }
-    width, rows = header["NAXIS1"], header["NAXIS2"]
+        index, start = parts.index(part), part.fileinfo()["datLoc"]
+        width, rows = max(part.header["NAXIS1"], 1), part.header["NAXIS2"]
+        if (size := Path(path).stat().st_size - start) < part.size:
+            last = min(size // width, rows)
+            raise InputError(f"is cut off after row {last} of {rows}")
+        units = {column.name: column.unit for column in part.columns}
+        attrs = stored_attrs({**parts[0].header, **part.header}, units)
 
-    def decode(content: bytes, columns: Sequence[str] | None = None) -> Source:
-        own = header.copy()
-        own["NAXIS2"] = len(content) // width
-        padding = bytes(-len(content) % _RECORD)
-        whole = b"".join([own.tostring().encode(), content, padding])
-        return _converted(fits.BinTableHDU.fromstring(whole, uint=True), columns)
-
-    def to_table(content: bytes, columns: Sequence[str]) -> pa.Table:
-        records = np.frombuffer(content, layout)
-        arrays = {n: to_arrow(records[n], plain[n]) for n in columns if n in plain}
-        if coded := [name for name in columns if name not in plain]:
-            table = next(decode(content, coded).pieces(coded))
-            arrays |= zip(coded, table.columns, strict=True)
-        return pa.table([arrays[name] for name in columns], names=columns)
+    def piece(span: slice, columns: Sequence[str]) -> pa.Table:
+        # The file is mapped anew each time, so that the pages read are given back.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            fits.open(path, character_as_bytes=True) as parts,
+        ):
+            records = parts[index].data[span]
+            table = pa.table({name: _column(records, name) for name in columns})
+            # Else astropy, on closing, copies every column of the whole file.
+            for column in parts[index].columns:
+                del column.array
+            return table
 
     def pieces(columns: Sequence[str]) -> Pieces:
         step = max(1, PIECE_BYTES // width)
-        with opener() as file:
-            file.seek(start)
-            for first in range(0, max(rows, 1), step):
-                size = min(step, rows - first) * width
-                if len(content := file.read(size)) < size:
-                    last = first + len(content) // width
-                    raise InputError(f"is cut off after row {last} of {rows}")
-                yield to_table(content, columns)
+        for first in range(0, max(rows, 1), step):
+            yield piece(slice(first, first + step), columns)
 
-    empty = decode(b"")
-    return Source(empty.names, pieces, empty.attrs, rows)
+    return Source(list(units), pieces, attrs)
+
+
+def _column(records: fits.FITS_rec, name: str) -> pa.Array:
+    """With the gaps that FITS marks in the stored values, and astropy does not mask."""
+    column, stored = records.columns[name], np.asarray(records)[name]
+    if column.format.format == "A":
+        return to_arrow(name, np.strings.rstrip(stored, b" "))
+    values, mask = np.asarray(records[name]), np.array(False)
+    if values.dtype == object:  # Arrays whose length varies.
+        if "A" in column.format:
+            return pa.array(["".join(np.asarray(cell, str)) for cell in values])
+        return ragged(values)
+    if column.format.format == "L":
+        mask = stored == 0
+    elif stored.dtype.kind == "S":  # A number in an ASCII table.
+        mask = np.isin(
+            np.strings.strip(stored), [b"", str(column.null).strip().encode()]
+        )
+    elif column.null is not None and stored.dtype.kind in "iu":
+        # Astropy writes the null of unsigned integers without their offset.
+        mask = (stored == column.null) | (values == column.null) & (
+            values.dtype.kind == "u"
+        )
+    return to_arrow(name, np.ma.array(values, mask=mask, copy=values.dtype.isnative))
 
 
 def write_fits(tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path) -> None:
     """The header needs the row count and the longest texts, so rows are spooled."""
-    with tempfile.TemporaryFile(dir=path.parent) as spool:
-        widths: dict[str, int] = {}
-        gaps: set[str] = set()
-        rows, writer = 0, None
-        for table in tables:
-            table = pa.table(list(map(_storable, table.columns)), table.column_names)
-            writer = writer or pa.ipc.new_stream(spool, table.schema)
-            writer.write_table(table, max_chunksize=2**16)
-            rows += len(table)
-            for name, column in zip(table.column_names, table.columns, strict=True):
-                if column.type == pa.binary():
-                    longest = pc.max(pc.binary_length(column)).as_py() or 1
-                    widths[name] = max(longest, widths.get(name, 1))
-                elif column.null_count and pa.types.is_integer(column.type):
-                    gaps.add(name)
-        assert writer
-        writer.close()
+    with (
+        tempfile.TemporaryFile(dir=path.parent) as spool,
+        tempfile.TemporaryFile(dir=path.parent) as heap,
+        path.open("wb") as file,
+    ):
+        rows, longest, gaps = _spool(map(storable, tables), spool)
         spool.seek(0)
         reader = pa.ipc.open_stream(spool)
-        layout = _row_layout(reader.schema, widths, gaps)
-        with path.open("wb") as file:
-            file.write(fits.PrimaryHDU().header.tostring().encode())
-            file.write(_header(layout, rows, gaps, attrs).tostring().encode())
-            for batch in reader:
-                file.write(_encode(batch, layout).data)
-            file.write(bytes(-file.tell() % _RECORD))
+        layout = np.dtype(
+            [_field(f, longest.get(f.name), f.name in gaps) for f in reader.schema]
+        )
+        header = _header(reader.schema, layout, longest, gaps, attrs)
+        header["NAXIS2"] = rows
+        file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
+        step = max(1, PIECE_BYTES // layout.itemsize)
+        for batch in reader:
+            for first in range(0, len(batch), step):
+                file.write(_records(batch.slice(first, step), layout, heap).data)
+        header["PCOUNT"] = heap.tell()
+        heap.seek(0)
+        shutil.copyfileobj(heap, file)
+        file.write(bytes(-file.tell() % _RECORD))
+        file.seek(_RECORD)
+        file.write(header.tostring().encode())
 
 
-def _converted(part: Any, columns: Sequence[str] | None = None) -> Source:
-    with warnings.catch_warnings(action="ignore"):
-        table = Table.read(part, unit_parse_strict="silent", mask_invalid=False)
-        if columns is not None:
-            table.keep_columns(columns)
-        return from_astropy(table)
+def _spool(
+    tables: Iterable[pa.Table], spool: IO[bytes]
+) -> tuple[int, dict[str, int], set[str]]:
+    """Count the rows, and find each column's longest cell and those with gaps."""
+    rows, writer, longest, gaps = 0, None, dict[str, int](), set()
+    for table in tables:
+        if writer is None:
+            _check_names(table.column_names)
+            writer = pa.ipc.new_stream(spool, table.schema)
+        writer.write_table(table, max_chunksize=2**16)
+        rows += len(table)
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.type == pa.string() or is_ragged(column.type):
+                measure = (
+                    pc.list_value_length if is_ragged(column.type) else pc.binary_length
+                )
+                size = max(pc.max(measure(column)).as_py() or 1, longest.get(name, 1))
+                longest[name] = size
+                if (
+                    column.type == pa.string()
+                    and size > 1000
+                    and size * rows > MAX_UNSTREAMED_BYTES
+                ):
+                    raise Unwritable(
+                        f"column {name} has a cell of {size:,} bytes, and FITS would "
+                        "pad every row to that; use Parquet or CSV"
+                    )
+            elif (values := to_numpy(column.combine_chunks())).dtype.kind in "iu":
+                gaps |= {name} if values.mask.any() else set()
+    assert writer
+    writer.close()
+    return rows, longest, gaps
 
 
-def _storable(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As one of the types that FITS has."""
-    kind = column.type
-    if pa.types.is_integer(kind) and kind not in ("int16", "int32", "uint8"):
-        return column.cast(pa.int64())
-    if pa.types.is_integer(kind) or pa.types.is_fixed_size_list(kind):
-        return column
-    if kind in ("float32", "float64", "bool"):
-        return column
-    return column.cast(pa.string()).cast(pa.binary())
+def _check_names(names: list[str]) -> None:
+    if len(names) > _MAX_COLUMNS:
+        raise Unwritable(
+            f"it holds at most {_MAX_COLUMNS} columns, not {len(names):,}; use Parquet"
+        )
+    for name in names:
+        if not (name.isascii() and name.isprintable() and len(name) <= 68):
+            raise Unwritable(f"FITS cannot name a column {name}; use Parquet")
 
 
-def _row_layout(schema: pa.Schema, widths: dict[str, int], gaps: set[str]) -> np.dtype:
-    fields: list[Any] = []
-    for name, column in zip(schema.names, schema.empty_table().columns, strict=True):
-        if name in widths:
-            fields.append((name, f"S{widths[name]}"))
-        else:
-            empty = to_masked(column)
-            kind = ">i8" if name in gaps else empty.dtype.newbyteorder(">")
-            fields.append((name, kind, empty.shape[1:]))
-    return np.dtype(fields)
+def _field(field: pa.Field, longest: int | None, gaps: bool) -> tuple[Any, ...]:
+    if field.type == pa.string():
+        return field.name, f"S{longest}"
+    if is_ragged(field.type):
+        return field.name, ">i8", (2,)  # Its length, and its place in the heap.
+    empty = to_numpy(pa.array([], field.type))
+    return field.name, ">i8" if gaps else _stored_type(empty.dtype), empty.shape[1:]
+
+
+def _stored_type(kind: np.dtype) -> np.dtype:
+    """FITS has no signed bytes, and holds wider unsigned integers only by an offset."""
+    if kind in (np.int8, np.uint16, np.uint32):
+        return np.dtype(">i8")
+    return kind.newbyteorder(">")
 
 
 def _header(
-    layout: np.dtype, rows: int, gaps: set[str], attrs: dict[str, Any]
+    schema: pa.Schema,
+    layout: np.dtype,
+    longest: dict[str, int],
+    gaps: set[str],
+    attrs: dict[str, Any],
 ) -> fits.Header:
-    attrs = dict(attrs)
     units = attrs.pop("units", {})
     with warnings.catch_warnings(action="ignore"):  # Users' names stay as they are.
         header = fits.BinTableHDU(np.zeros(0, layout)).header
-    header["NAXIS2"] = rows
-    for number, name in enumerate(layout.names or (), start=1):
-        if name in gaps:
+    for number, field in enumerate(schema, start=1):
+        if is_ragged(field.type):
+            kind = _stored_type(np.dtype(field.type.value_type.to_pandas_dtype()))
+            letter = fits.ColDefs(np.zeros(0, [("x", kind)]))[0].format
+            header[f"TFORM{number}"] = f"Q{letter}({longest[field.name]})"
+            header.remove(f"TDIM{number}", ignore_missing=True)
+        if field.name in gaps:
             header[f"TNULL{number}"] = _NULL
-        if name in units:
-            header[f"TUNIT{number}"] = units[name].translate(_ASCII_UNITS)
+        if unit := units.get(field.name):
+            header[f"TUNIT{number}"] = unit.translate(_ASCII_UNITS)
     if attrs:
         header[ATTRS_KEY] = json.dumps(attrs).replace("'", r"\u0027")
     return header
 
 
-def _encode(batch: pa.RecordBatch, layout: np.dtype) -> np.ndarray:
-    rows = np.empty(len(batch), layout)
+def _records(batch: pa.RecordBatch, layout: np.dtype, heap: IO[bytes]) -> np.ndarray:
+    records = np.empty(len(batch), layout)
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        if column.type == pa.binary():
+        if column.type == pa.string():
             # Few texts differ in a column of flags.
-            coded = column.fill_null(b"").dictionary_encode()
+            coded = column.fill_null("").cast(pa.binary()).dictionary_encode()
             texts = coded.dictionary.to_numpy(zero_copy_only=False)
-            rows[name] = texts.astype(layout[name])[coded.indices.to_numpy()]
-            continue
-        values = to_masked(pa.chunked_array([column]))
-        if values.dtype == bool:
-            letters = np.ma.where(values, ord("T"), ord("F"))
-            rows[name].view(np.uint8)[...] = letters.filled(0)
-        elif np.ma.is_masked(values) and values.dtype.kind in "iu":
-            rows[name] = np.ma.filled(values.astype(np.int64), _NULL)
+            records[name] = texts.astype(layout[name])[coded.indices.to_numpy()]
+        elif is_ragged(column.type):
+            values = to_numpy(column.flatten())
+            stored = _stored(values, _stored_type(values.dtype))
+            lengths = column.value_lengths().fill_null(0).to_numpy().astype(np.int64)
+            places = heap.tell() + (lengths.cumsum() - lengths) * stored.itemsize
+            records[name] = np.column_stack([lengths, places])
+            heap.write(stored.tobytes())
         else:
-            rows[name] = values
-    return rows.view(np.uint8)
+            stored = _stored(to_numpy(column), layout[name].base)
+            records[name].view(stored.dtype)[...] = stored
+    return records.view(np.uint8)
+
+
+def _stored(values: np.ma.MaskedArray, kind: np.dtype) -> np.ndarray:
+    if kind.kind == "b":
+        return np.ma.where(values, ord("T"), ord("F")).filled(0).astype(np.uint8)
+    if kind == ">u8":
+        return (values.data ^ np.uint64(2**63)).astype(kind)  # Less its offset, TZERO.
+    stored = values.data.astype(kind)
+    if kind == ">i8":
+        stored[values.mask] = _NULL
+    return stored

@@ -12,6 +12,7 @@ from firstrung.tables.names import (
     DENOISING_BANDS,
     TIP_BANDS,
     UNITS,
+    UNNAMED,
     Bands,
     band_names,
     error_names,
@@ -57,14 +58,18 @@ def make_plan(
     optional: Sequence[str],
     chosen: Mapping[str, str],
     bands: Sequence[Bands] | None,
+    filters: Mapping[str, str],
 ) -> Plan:
-    """Match the wanted quantities to the column `names`; `chosen` ones go first."""
+    """Match the wanted quantities to the column `names`; `chosen` ones go first.
+
+    `filters` has the band of each column for which the file's header gives one.
+    """
     wanted = [*required, *optional]
     chosen = {name.lower().replace("color", "colour"): c for name, c in chosen.items()}
     for name in chosen:
         if _stem(name) not in {*ALIASES, *UNITS} and name not in wanted:
             raise InputError(f"cannot take {name} from a column: no such quantity")
-    header = _Header(names, chosen, bands)
+    header = _Header(names, chosen, bands, filters)
     recipes = {}
     for name in wanted:
         if recipe := header.recipe(name):
@@ -100,8 +105,10 @@ class _Header:
         names: Sequence[str],
         chosen: Mapping[str, str],
         bands: Sequence[Bands] | None,
+        filters: Mapping[str, str],
     ) -> None:
         self.names, self.chosen, self.bands = names, chosen, bands
+        self.filters = filters
         self.by_key: dict[str, list[str]] = {}
         for name in names:
             self.by_key.setdefault(key(name), []).append(name)
@@ -138,14 +145,22 @@ class _Header:
         if recipe.operation == "difference":
             labels = list(map(self.label, recipe.parts))
             return "-".join(labels) if all(labels) else ""
+        if recipe.column in self.filters:
+            return self.filters[recipe.column]
         for band in BANDS:
             if key(recipe.column) in map(key, band_names(band)):
-                return "" if self._is_sloan(recipe.column) else band
+                return "" if band == UNNAMED or self._is_sloan(recipe.column) else band
         colours = (bands.colour for bands in (*TIP_BANDS, *DENOISING_BANDS))
         return next((c for c in colours if key(recipe.column) in _colour_keys(c)), "")
 
     def lacks(self, name: str) -> str:
         hint = ""
+        if name == "mag" and (sloan := list(filter(self._is_sloan, self.names))):
+            return (
+                f"which band is {sloan[-1]}? In lower case, i and g are taken for SDSS "
+                "bands, which will not do. If it is Cousins I or Gaia G, say --column "
+                f"mag={sloan[-1]}"
+            )
         if name == "mag" and self.bands:
             hint = f" in {' or '.join(dict.fromkeys(b.mag for b in self.bands))}"
         elif name == "sin_b":
@@ -180,15 +195,18 @@ class _Header:
 
     def _is_sloan(self, name: str) -> bool:
         """Whether this is SDSS i or g, which only its case tells from I or G."""
-        match = re.fullmatch(r"(mag_?)?([ig])(_?mag)?", name)
+        match = re.fullmatch(r"(?i)(mag_?)?([ig])(_?mag)?", name)
         if not match:
             return False
         pattern = f"{match[1] or ''}{{}}{match[3] or ''}"
-        if any(pattern.format(band) in self.names for band in "rz"):
+        beside = {band for band in "rzvRZ" if pattern.format(band) in self.names}
+        if match[2].isupper():
+            return name.isupper() and len(name) > 1 and beside >= {"R", "Z"}
+        if beside & {"r", "z"} or (match[2] == "i" and "v" not in beside):
             return True
         # Where case is kept, as in VizieR's names, it is meant.
         cased = any(other != other.lower() for other in self.names)
-        return cased and name != "g_mag" and pattern.format("v") not in self.names
+        return cased and name != "g_mag" and "v" not in beside
 
     def _as_chosen(self, name: str) -> Recipe:
         text = self.chosen[name]
@@ -212,7 +230,10 @@ class _Header:
         return usual is not None and usual != self._as_chosen(name)
 
     def _band(self, band: str) -> Recipe | None:
-        return self._find(band_names(band))
+        found = self._find(band_names(band))
+        if found and band != UNNAMED and self.filters.get(found.column, band) != band:
+            return None
+        return found
 
     def _colour(self, blue: str, red: str) -> Recipe | None:
         """From the two bands if they have errors, which then give the covariance."""
@@ -269,7 +290,7 @@ class _Header:
         return self._band_error(label) if label else None
 
     def _band_error(self, band: str) -> Recipe | None:
-        names = band_names(band)
+        names = band_names(band) if band in BANDS else []
         errors = (error for name in names for error in error_names(name))
         if found := self._find(errors):
             return found

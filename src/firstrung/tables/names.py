@@ -45,13 +45,15 @@ UNITS = {
     **dict.fromkeys(["mag_in", "mag_out"], "mag"),
 }
 
+# The bluer of two HST bands, in the layouts whose names do not say which filter it is.
+UNNAMED = "blue"
 # Each band is also known as, say, I, Imag, I_mag and mag_I.
 BANDS = {
     "F814W": "inst_vega_mag2 inst_vega_I MAG2_ACS F814W_VEGA",
-    "F606W": "MAG1_ACS F606W_VEGA",
+    "F606W": "F606W_VEGA",
     "F555W": "F555W_VEGA",
-    # EDD's files do not say which of the two filters it is.
-    "F606W/F555W": "inst_vega_mag1 inst_vega_V",
+    "F475W": "F475W_VEGA",
+    UNNAMED: "inst_vega_mag1 inst_vega_V MAG1_ACS",
     "I": "i_jkc_mag Icmag m_I",
     "V": "v_jkc_mag m_V",
     "B": "b_jkc_mag",
@@ -85,6 +87,7 @@ _ERRORS = {
     "F814W_VEGA": "F814W_ERR",
     "F606W_VEGA": "F606W_ERR",
     "F555W_VEGA": "F555W_ERR",
+    "F475W_VEGA": "F475W_ERR",
 }
 
 
@@ -105,7 +108,8 @@ class Bands:
 TIP_BANDS = (
     Bands("F814W", "F606W", "F814W"),
     Bands("F814W", "F555W", "F814W"),
-    Bands("F814W", "F606W/F555W", "F814W"),
+    Bands("F814W", UNNAMED, "F814W"),
+    Bands("F814W", "F475W", "F814W"),
     Bands("I", "V", "I"),
 )
 DENOISING_BANDS = (
@@ -130,6 +134,7 @@ def band_names(band: str) -> list[str]:
     return [*BANDS[band].split(), *bare, f"{band}mag", f"mag_{band}"]
 
 
+@cache
 def error_names(name: str) -> list[str]:
     special = [error for value, error in _ERRORS.items() if key(value) == key(name)]
     return special + [pattern.format(name) for pattern in _ERROR_PATTERNS.split()]

@@ -1,6 +1,7 @@
 """Parquet, the format between rules."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from firstrung.files import PathLike
 from firstrung.tables.source import Pieces, Source
 
 _ATTRS_KEY = b"PANDAS_ATTRS"  # So that pandas.read_parquet restores them too.
@@ -15,26 +17,25 @@ _ASTROPY_KEY = b"table_meta_yaml"
 _GROUP_ROWS = 2**18
 
 
-def open_parquet(content: Path | pa.Buffer) -> Source:
-    with pq.ParquetFile(content) as file:
-        schema, rows = file.schema_arrow, file.metadata.num_rows
+def open_parquet(path: PathLike) -> Source:
+    schema = pq.read_schema(os.fspath(path))
     metadata = schema.metadata or {}
-    attrs = json.loads(metadata.get(_ATTRS_KEY, b"{}"))
-    if _ASTROPY_KEY in metadata:
-        return _written_by_astropy(content)
-
-    def whole(columns: Sequence[str]) -> pa.Table:
-        with pq.ParquetFile(content) as file:
-            return file.read(columns)
 
     def pieces(columns: Sequence[str]) -> Pieces:
         yield schema.empty_table().select(columns)
-        with pq.ParquetFile(content, buffer_size=2**20, pre_buffer=False) as file:
-            for batch in file.iter_batches(columns=columns):
-                yield pa.Table.from_batches([batch])
+        with pq.ParquetFile(
+            os.fspath(path), buffer_size=2**20, pre_buffer=False
+        ) as file:
+            for batch in file.iter_batches(_GROUP_ROWS // 2, columns=columns):
+                yield pa.table(batch).select(columns)
 
     names = [name for name in schema.names if not name.startswith("__index_level_")]
-    return Source(names, pieces, attrs, rows, whole)
+    source = Source(names, pieces, json.loads(metadata.get(_ATTRS_KEY, b"{}")))
+    if _ASTROPY_KEY in metadata:
+        from firstrung.tables.ecsv import with_astropy_header
+
+        return with_astropy_header(source, metadata[_ASTROPY_KEY].decode())
+    return source
 
 
 def write_parquet(
@@ -58,13 +59,3 @@ def write_parquet(
     finally:
         if writer:
             writer.close()
-
-
-def _written_by_astropy(content: Path | pa.Buffer) -> Source:
-    """Its units and masks are stored in a way of its own."""
-    from astropy.table import Table
-
-    from firstrung.tables.astronomical import from_astropy
-
-    file = content if isinstance(content, Path) else pa.BufferReader(content)
-    return from_astropy(Table.read(file, format="parquet"))

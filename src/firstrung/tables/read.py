@@ -1,9 +1,10 @@
 """The one reader of star tables. docs/tables.md lists what it understands."""
 
 import csv
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +12,43 @@ import pandas as pd
 import pyarrow as pa
 
 from firstrung.errors import InputError
-from firstrung.files import PathLike
-from firstrung.tables.formats import open_file
+from firstrung.files import PathLike, is_path, name_of
+from firstrung.numerics.threads import thread_map
+from firstrung.tables.cells import parse, settle_types, typed
+from firstrung.tables.formats import open_file, output_format
 from firstrung.tables.matching import Plan, make_plan
+from firstrung.tables.memory import open_object, to_frame
 from firstrung.tables.names import Bands
 from firstrung.tables.source import (
     MAX_BYTES_IN_MEMORY,
+    MAX_COLUMNS,
     MAX_ROWS_IN_MEMORY,
     Pieces,
     Source,
     distinct,
-    to_frame,
 )
-from firstrung.tables.values import follow
+from firstrung.tables.values import Standardiser
 
 CHUNK_ROWS = 2**18
+# However small the chunks, stand-ins are told from at least this many rows.
+_CONTEXT_ROWS = 2**16
 
 
 def column_names(path: PathLike) -> list[str]:
     with _naming(path):
-        return open_file(Path(path)).names
+        return _open(path).names
 
 
-def read_table(table: Any) -> pd.DataFrame:
-    """The columns of a path or table under their own names, and metadata as `attrs`."""
-    on_disk = isinstance(table, str) or hasattr(table, "__fspath__")
-    with _naming(table if on_disk else "table"):
-        source = _open_whole(table) if on_disk else _open_object(table)
-        return _with_attrs(to_frame(_whole(source, source.names)), source.attrs)
+def read_table(path: Any) -> pd.DataFrame:
+    """A table's columns under their own names; `attrs` holds its units and metadata.
+
+    It takes all that `standardise` takes.
+    """
+    with _naming(name_of(path)):
+        source = _open(path)
+        frame = to_frame(_whole(source, source.names))
+        frame.attrs = dict(source.attrs)
+        return frame
 
 
 def read_stars(
@@ -66,8 +76,7 @@ def read_stars(
         `shared_band`: for each colour made from the band of `mag`, the sign s in
         cov(mag, colour) = s * mag_error**2.
     """
-    with _naming(path):
-        return _stars(_open_whole(path), required, optional, columns, bands)
+    return standardise(path, required, optional, columns=columns, bands=bands)
 
 
 def standardise(
@@ -79,14 +88,17 @@ def standardise(
     bands: Sequence[Bands] | None = None,
     source: str = "table",
 ) -> pd.DataFrame:
-    """`read_stars` of a path, frame, astropy table, record array or dict of arrays.
+    """`read_stars` of a path, frame, astropy table, record array or dict of columns.
 
-    Messages call a table in memory `source`.
+    Units and masks are honoured; a frame's units are in `attrs["units"]`. The result
+    is indexed from 0, and passes through again unchanged. Messages call a table in
+    memory `source`.
     """
-    if isinstance(table, str) or hasattr(table, "__fspath__"):
-        return read_stars(table, required, optional, columns=columns, bands=bands)
-    with _naming(source):
-        return _stars(_open_object(table), required, optional, columns, bands)
+    with _naming(name_of(table, source)):
+        opened = _open(table)
+        plan = _plan(opened, required, optional, columns, bands)
+        cells = _whole(opened, plan.columns or opened.names[:1])
+        return Standardiser(plan, opened.attrs).stars(cells, last=True)
 
 
 def iter_stars(
@@ -100,9 +112,10 @@ def iter_stars(
 ) -> Iterator[pd.DataFrame]:
     """`read_stars` in chunks of `rows`, each indexed from 0."""
     with _naming(path):
-        source = open_file(Path(path))
+        source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
-        for _, stars in _chunks(source, plan, plan.columns, rows):
+        types = _types(source, plan.columns)
+        for _, stars in _chunks(source, plan, plan.columns, types, rows):
             yield stars
 
 
@@ -114,13 +127,36 @@ def iter_rows_and_stars(
     columns: Mapping[str, str] | None = None,
     bands: Sequence[Bands] | None = None,
     rows: int = CHUNK_ROWS,
+    bound_for: PathLike | None = None,
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each chunk as `read_table` would give it, and as `read_stars` would."""
+    """Each chunk as `read_table` would give it, and as `read_stars` would.
+
+    Args:
+        bound_for: The file to which the table's own columns will be written. They then
+            come in Arrow's types, to arrive unchanged: from text to text letter for
+            letter, and else as numbers only where their spelling means nothing.
+    """
     with _naming(path):
-        source = open_file(Path(path))
+        source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
-        for table, stars in _chunks(source, plan, source.names, rows):
-            yield _with_attrs(to_frame(table), source.attrs), stars
+        layout, names, exact = source.layout, source.names, set()
+        verbatim = False
+        if layout and bound_for:
+            exact = set(names) - {*plan.columns, *source.attrs.get("units", {})}
+            to_text = output_format(bound_for) in ("csv", "tsv")
+            verbatim = to_text and not layout.decimal_comma
+            names = distinct(layout.headings) if to_text else names
+        types = _types(source, plan.columns if verbatim else source.names, exact)
+        for table, stars in _chunks(source, plan, source.names, types, rows):
+            table = table if verbatim else _cast(source, table, types)
+            if bound_for:
+                frame = table.rename_columns(names).to_pandas(
+                    types_mapper=pd.ArrowDtype, ignore_metadata=True
+                )
+            else:
+                frame = to_frame(table)
+            frame.attrs = dict(source.attrs)
+            yield frame, stars
 
 
 @contextmanager
@@ -134,7 +170,6 @@ def _naming(name: PathLike) -> Iterator[None]:
         OSError,
         ValueError,
         EOFError,
-        zlib.error,
         csv.Error,
         pa.ArrowException,
     ) as error:
@@ -142,50 +177,26 @@ def _naming(name: PathLike) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read: {cause}") from None
 
 
-def _open_whole(path: PathLike) -> Source:
-    source = open_file(Path(path))
-    if (source.rows or 0) > MAX_ROWS_IN_MEMORY:
-        raise InputError(f"has over {MAX_ROWS_IN_MEMORY:,} rows, the limit")
-    if Path(path).stat().st_size > MAX_BYTES_IN_MEMORY:
-        raise InputError(f"is over {MAX_BYTES_IN_MEMORY / 1e9:g} GB, the limit")
+def _open(table: Any) -> Source:
+    source = open_file(Path(table)) if is_path(table) else open_object(table)
+    if len(source.names) > MAX_COLUMNS:
+        raise InputError(f"has over {MAX_COLUMNS:,} columns, the limit")
     return source
 
 
-def _open_object(table: Any) -> Source:
-    if isinstance(table, Mapping) and not any(
-        hasattr(column, "unit") or hasattr(column, "mask") for column in table.values()
-    ):
-        table = pd.DataFrame(table)
-    if not isinstance(table, pd.DataFrame):
-        if not hasattr(table, "dtype") and not isinstance(table, Mapping):
-            raise InputError(f"is a {type(table).__name__}, not a path or a table")
-
-        from astropy.table import Table
-
-        from firstrung.tables.astronomical import from_astropy
-
-        return from_astropy(Table(table, copy=False))
-    names = distinct([str(name) for name in table.columns])
-
-    def pieces(columns: Sequence[str]) -> Pieces:
-        arrays = [_to_array(table.iloc[:, names.index(name)]) for name in columns]
-        yield pa.table(arrays, names=columns)
-
-    return Source(names, pieces, table.attrs, len(table))
-
-
-def _to_array(column: pd.Series) -> pa.Array:
-    if column.dtype == object:  # Python objects may be numbers and text together.
-        column = column.astype("str")
-    elif not getattr(column.dtype, "isnative", True):  # As FITS stores them.
-        column = pd.Series(column.to_numpy(column.dtype.newbyteorder("=")))
-    return pa.array(column)
-
-
 def _whole(source: Source, columns: Sequence[str]) -> pa.Table:
-    if source.whole:
-        return source.whole(columns)
-    return pa.concat_tables(source.pieces(columns))
+    pieces, rows, size = [], 0, 0
+    for piece in source.pieces(columns):
+        pieces.append(piece)
+        if (rows := rows + len(piece)) > MAX_ROWS_IN_MEMORY:
+            raise InputError(f"has over {MAX_ROWS_IN_MEMORY:,} rows, the limit")
+        if (size := size + piece.get_total_buffer_size()) > MAX_BYTES_IN_MEMORY:
+            raise InputError(f"is over {MAX_BYTES_IN_MEMORY / 1e9:g} GB, the limit")
+    table = pa.concat_tables(pieces)
+    if not source.layout:
+        return table
+    comma = source.layout.decimal_comma
+    return pa.table(thread_map(lambda n: typed(n, table[n], comma), columns), columns)
 
 
 def _plan(
@@ -195,7 +206,14 @@ def _plan(
     columns: Mapping[str, str] | None,
     bands: Sequence[Bands] | None,
 ) -> Plan:
-    plan = make_plan(source.names, required, optional, columns or {}, bands)
+    plan = make_plan(
+        source.names,
+        required,
+        optional,
+        columns or {},
+        bands,
+        source.attrs.get("filters", {}),
+    )
     # What the file says of its own mag and colour holds while they are the ones taken.
     kept = {name for name, recipe in plan.recipes.items() if recipe.column == name}
     stored = {n: b for n, b in source.attrs.get("bands", {}).items() if n in kept}
@@ -211,40 +229,52 @@ def _plan(
     return Plan(plan.recipes, stored | plan.bands, shared | plan.shared_band)
 
 
-def _stars(
-    source: Source,
-    required: Sequence[str],
-    optional: Sequence[str],
-    columns: Mapping[str, str] | None,
-    bands: Sequence[Bands] | None,
-) -> pd.DataFrame:
-    plan = _plan(source, required, optional, columns, bands)
-    return _standard(source, plan, _whole(source, plan.columns or source.names[:1]))
+def _types(
+    source: Source, columns: Sequence[str], exact: Collection[str] = ()
+) -> dict[str, pa.DataType]:
+    """A first pass over text, so that all chunks agree, and a bad line is met early."""
+    if not source.layout:
+        return {}
+    return settle_types(source.pieces(columns), source.layout.decimal_comma, exact)
 
 
-def _standard(
-    source: Source, plan: Plan, table: pa.Table, first: int | None = None
-) -> pd.DataFrame:
-    stars = follow(plan, table, source.attrs.get("units", {}), first)
-    own = {"units": {}, "bands": plan.bands, "shared_band": plan.shared_band}
-    attrs = {name: value for name, value in source.attrs.items() if name not in own}
-    return _with_attrs(stars, attrs | {name: v for name, v in own.items() if v})
+def _cast(
+    source: Source, table: pa.Table, types: Mapping[str, pa.DataType]
+) -> pa.Table:
+    comma = bool(source.layout and source.layout.decimal_comma)
+
+    def cast(name: str) -> pa.ChunkedArray:
+        return parse(table[name], types[name], comma) if name in types else table[name]
+
+    return pa.table(thread_map(cast, table.column_names), table.column_names)
 
 
 def _chunks(
-    source: Source, plan: Plan, columns: Sequence[str], rows: int
+    source: Source,
+    plan: Plan,
+    columns: Sequence[str],
+    types: Mapping[str, pa.DataType],
+    rows: int,
 ) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
     """Chunks of just `rows` rows, but for the last; one even if the table is empty."""
-    waiting, first = None, 0
-    for piece in source.pieces(columns):
-        waiting = piece if waiting is None else pa.concat_tables([waiting, piece])
-        while len(waiting) > rows:
-            yield waiting[:rows], _standard(source, plan, waiting[:rows], first)
-            waiting, first = waiting[rows:], first + rows
-    assert waiting is not None
-    yield waiting, _standard(source, plan, waiting, first)
+    standardiser = Standardiser(plan, source.attrs)
+    size = rows * math.ceil(_CONTEXT_ROWS / rows)
+    for block, last in _blocks(source.pieces(columns), size):
+        cells = (
+            _cast(source, block.select(plan.columns), types) if plan.columns else block
+        )
+        stars = standardiser.stars(cells, last=last)
+        for first in range(0, max(len(block), 1), rows):
+            chunk = stars.iloc[first : first + rows].reset_index(drop=True)
+            yield block.slice(first, rows), chunk
 
 
-def _with_attrs(frame: pd.DataFrame, attrs: Mapping[str, Any]) -> pd.DataFrame:
-    frame.attrs = dict(attrs)
-    return frame
+def _blocks(pieces: Pieces, size: int) -> Iterator[tuple[pa.Table, bool]]:
+    """Blocks of `size` rows, and whether each is the last, which takes a short rest."""
+    waiting = next(pieces)
+    for piece in chain([waiting[:0]], pieces):
+        waiting = pa.concat_tables([waiting, piece])
+        while len(waiting) >= size + _CONTEXT_ROWS:
+            yield waiting[:size], False
+            waiting = waiting[size:]
+    yield waiting, True

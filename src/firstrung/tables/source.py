@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
+
+from firstrung.tables.layout import Layout
 
 MAX_COLUMNS = 5_000
 MAX_ROWS_IN_MEMORY = 100_000_000
@@ -16,27 +17,21 @@ MAX_UNSTREAMED_BYTES = 2 * 10**9
 Pieces = Iterator[pa.Table]
 
 
+class Unwritable(Exception):
+    """The output's format cannot hold the table."""
+
+
 @dataclass(frozen=True)
 class Source:
     """`pieces(columns)` yields the rows in order, in at least one piece.
 
-    `whole(columns)` is there if a format has a faster way to give them all at once.
+    A table with a `layout` declares no types, and all its cells come as text.
     """
 
     names: list[str]
     pieces: Callable[[Sequence[str]], Pieces]
     attrs: dict[str, Any] = field(default_factory=dict)
-    rows: int | None = None
-    whole: Callable[[Sequence[str]], pa.Table] | None = None
-
-
-def in_memory(table: pa.Table, attrs: dict[str, Any]) -> Source:
-    return Source(
-        table.column_names,
-        lambda columns: iter([table.select(columns)]),
-        attrs,
-        table.num_rows,
-    )
+    layout: Layout | None = None
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -50,15 +45,3 @@ def distinct(names: Sequence[str]) -> list[str]:
             name = f"{stem}.{repeats}"
         found[name] = None
     return list(found)
-
-
-def to_frame(table: pa.Table) -> pd.DataFrame:
-    """Integers with gaps stay integers: as floats, identifiers would be rounded."""
-    frame = table.to_pandas(ignore_metadata=True, split_blocks=False)
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if column.null_count and pa.types.is_integer(column.type):
-            nullable = pd.UInt64Dtype() if column.type == "uint64" else pd.Int64Dtype()
-            frame[name] = column.to_pandas(types_mapper={column.type: nullable}.get)
-        elif column.null_count and column.type == pa.bool_():
-            frame[name] = frame[name].astype("boolean")
-    return frame

@@ -1,7 +1,8 @@
-"""Reading delimited text: CSV, TSV and tables separated by spaces."""
+"""Delimited text, through pyarrow: CSV, TSV and tables separated by spaces."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+import io
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import IO, Any
 
@@ -11,154 +12,178 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from firstrung.errors import InputError
-from firstrung.numerics.threads import thread_count, thread_map
-from firstrung.tables.cells import MISSING, WIDER, convert
-from firstrung.tables.layout import HEAD_BYTES, Layout, find_layout
-from firstrung.tables.names import is_identifier
-from firstrung.tables.source import MAX_ROWS_IN_MEMORY, Pieces, Source, distinct
+from firstrung.numerics.threads import thread_map
+from firstrung.tables.layout import NUMBER, SECOND_TABLE, Layout
+from firstrung.tables.memory import as_text
+from firstrung.tables.source import Pieces, Source, distinct
 
-BLOCK_BYTES = 2**24
-_COMMENT = re.compile(rb'("[^"]*")|^#[^\r\n]*', re.MULTILINE)
+BLOCK_BYTES = 2**21
+_WRITTEN_ROWS = 2**14
+
+Opener = Callable[[], pa.NativeFile]
+logger = logging.getLogger(__name__)
 
 
-def open_text(opener: Callable[[], IO[bytes]], head: bytes) -> Source:
-    layout = find_layout(head)
+def open_text(opener: Opener, layout: Layout) -> Source:
+    """Every cell as the text that it is; an empty one is null."""
     names = distinct(layout.names)
 
-    def texts(columns: Sequence[str]) -> Pieces:
-        with opener() as file:
-            file.seek(layout.start)
-            position = layout.start
-            for block in _blocks(file):
-                try:
-                    yield _parse(block, layout, names, columns)
-                except _RaggedRow as row:
-                    line = _lines_before(opener, position) + row.line
-                    raise InputError(
-                        f"line {line} has {row.cells} cells, but the header names "
-                        f"{len(names)} columns"
-                    ) from None
-                position += len(block)
-
-    def typed(table: pa.Table, types: dict[str, list[pa.DataType]]) -> pa.Table:
-        columns = thread_map(
-            lambda name: convert(table[name], types[name], layout.decimal_comma), types
-        )
-        return pa.table(columns, names=list(types))
-
-    def whole(columns: Sequence[str]) -> pa.Table:
-        parts, rows = [], 0
-        for part in texts(columns):
-            parts.append(part)
-            if (rows := rows + len(part)) > MAX_ROWS_IN_MEMORY:
-                raise InputError(f"has over {MAX_ROWS_IN_MEMORY:,} rows, the limit")
-        return typed(pa.concat_tables(parts), _possible_types(columns))
-
     def pieces(columns: Sequence[str]) -> Pieces:
-        # A first pass settles each column's type, so that all pieces agree; and a bad
-        # line is met before any work is spent.
-        types = _possible_types(columns)
-        for part in texts(columns):
-            for name, column in zip(types, typed(part, types).columns, strict=True):
-                if column.null_count < len(column):
-                    types[name] = [t for t in types[name] if t in WIDER[column.type]]
-        for part in texts(columns):
-            yield typed(part, types)
+        yield pa.schema(dict.fromkeys(columns, pa.string())).empty_table()
+        last = None
+        for batch in _batches(opener, layout, names):
+            last = batch[-1][-1].as_buffer() if len(batch) else last
+            table = _without_comments(pa.table(batch), layout).select(columns)
+            try:
+                table.validate(full=True)
+            except pa.ArrowInvalid:
+                raise InputError("is not UTF-8 text; save it as UTF-8") from None
+            yield table
+        # A quote that is left open in the last column swallows all further rows.
+        for line in bytes(last or b"").splitlines()[1:][-1:]:
+            if line.count(layout.separator.encode()) == len(names) - 1:
+                raise InputError(f"has a quote in column {names[-1]} that never closes")
 
     units = {n: unit for n, unit in zip(names, layout.units, strict=True) if unit}
-    return Source(names, pieces, {"units": units} if units else {}, whole=whole)
+    return Source(names, pieces, {"units": units} if units else {}, layout)
 
 
-class _RaggedRow(Exception):
-    def __init__(self, line: int, cells: int) -> None:
-        self.line, self.cells = line, cells
+def write_text(
+    tables: Iterable[pa.Table],
+    file: IO[bytes],
+    separator: str,
+    *,
+    zipped: bool = False,
+    quoted: bool = False,
+) -> None:
+    """Text is in quotes if `quoted`, and else only near a cell that needs them."""
+
+    def render(table: pa.Table, header: bool = False) -> pa.Buffer:
+        table = pa.table(list(map(_writable, table.columns)), table.column_names)
+
+        def written(style: str) -> pa.Buffer:
+            options = csv.WriteOptions(
+                include_header=header, delimiter=separator, quoting_style=style
+            )
+            csv.write_csv(table, text := pa.BufferOutputStream(), options)
+            return text.getvalue()
+
+        try:
+            text = written("needed" if quoted else "none")
+        except pa.ArrowInvalid:
+            text = written("needed")
+        # Gzip members may follow one another, so each thread can pack its own.
+        return pa.Codec("gzip", 1).compress(text) if zipped else text
+
+    for number, table in enumerate(tables):
+        if number == 0:
+            file.write(render(table[:0], header=True))
+        rows = range(0, len(table), _WRITTEN_ROWS)
+        parts = [table.slice(row, _WRITTEN_ROWS) for row in rows]
+        for first in range(0, len(parts), 16):
+            file.writelines(thread_map(render, parts[first : first + 16]))
 
 
-def _possible_types(columns: Sequence[str]) -> dict[str, list[pa.DataType]]:
-    exact = [pa.int64(), pa.string()]
-    return {name: exact if is_identifier(name) else list(WIDER) for name in columns}
+def _writable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        return pc.if_else(pc.is_nan(column), None, column)
+    return as_text(column) if pa.types.is_nested(column.type) else column
 
 
-def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    """Whole rows, some megabytes at a time; at least one block."""
-    block = file.read(BLOCK_BYTES)
-    while True:
-        rest = file.readline(HEAD_BYTES)
-        # A quoted cell may hold line breaks.
-        quotes = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')))
-        while (quotes + rest.count(b'"')) % 2 and len(rest) < 2**16:
-            if not (line := file.readline(HEAD_BYTES)):
-                break
-            rest += line
-        if len(rest) >= HEAD_BYTES:
-            raise InputError(f"has a line of over {HEAD_BYTES:,} bytes, the limit")
-        yield block + rest
-        if not (block := file.read(BLOCK_BYTES)):
-            return
-
-
-def _parse(
-    block: bytes, layout: Layout, names: list[str], columns: Sequence[str]
-) -> pa.Table:
-    """The `columns` of a block as text, without comments and blank rows."""
-    if b"#" in block and (block.startswith(b"#") or b"\n#" in block):
-        block = _COMMENT.sub(rb"\1", block)
-    if layout.separator == " ":
-        block = _single_spaced(block)
+def _batches(
+    opener: Opener, layout: Layout, names: list[str]
+) -> Iterator[pa.RecordBatch]:
     ragged = []
 
     def judge(row: Any) -> str:
-        if not row.text.strip(f" \t\x1a{layout.separator}"):
+        if row.text[:1] == "#" or not row.text.strip(f" \t\x1a{layout.separator}"):
             return "skip"
         ragged.append(row)
         return "error"
 
-    def read(columns: Sequence[str]) -> pa.Table:
-        return csv.read_csv(
-            pa.BufferReader(block or b"\n"),
-            csv.ReadOptions(column_names=names, use_threads=thread_count() > 1),
-            csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=b'"' in block,
-                invalid_row_handler=judge,
-            ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(columns, pa.string()),
-                include_columns=columns,
-                null_values=MISSING,
-                strings_can_be_null=True,
-            ),
-        )
-
+    options = (
+        csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
+        csv.ParseOptions(
+            delimiter=layout.separator,
+            newlines_in_values=True,
+            invalid_row_handler=judge,
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    file = opener()
+    file.read(layout.start)
     try:
-        table = read(columns)
+        for stream in _single_spaced(file) if layout.separator == " " else [file]:
+            yield from csv.open_csv(stream, *options)
     except pa.ArrowInvalid as error:
         if ragged:
-            lines, text = block.splitlines(), ragged[0].text.encode().splitlines()[0]
-            raise _RaggedRow(lines.index(text) + 1, ragged[0].actual_columns) from None
-        if "UTF8" in str(error):
-            raise InputError("is not UTF-8 text; save it as UTF-8") from None
-        raise
+            raise _ragged(ragged[0], opener, layout.separator) from None
+        if "straddl" in str(error):
+            raise InputError(
+                "has a line of over 1 MB, the limit, or a quote that never closes"
+            ) from None
+        if "Empty CSV" not in str(error):
+            raise
+
+
+def _without_comments(table: pa.Table, layout: Layout) -> pa.Table:
+    """Drop blank rows, and those comments that have as many cells as a row.
+
+    A line that starts with # and holds a number is a star whose name starts with #,
+    unless it is a row that was turned into a comment: # before a number, in a column
+    of numbers.
+    """
     if all(column.null_count for column in table.columns):
-        # A row is blank only if the columns that were not asked for are blank too.
-        cells = table if len(columns) == len(names) else read(names)
-        table = table.filter(reduce(pc.or_, map(pc.is_valid, cells.columns)))
-    return table
+        table = table.filter(reduce(pc.or_, map(pc.is_valid, table.columns)))
+    hashed = pc.starts_with(table[0], "#").fill_null(False)
+    if not pc.any(hashed).as_py():
+        return table
+    lines, number = table.filter(hashed), rf"\s*({NUMBER.pattern})\s*$"
+    star = np.zeros(len(lines), bool)
+    for column in lines.columns[1:]:
+        star |= _matches(column, f"^{number}")
+    if not layout.numbered:
+        star |= _matches(lines[0], r"^#\S") & (lines[-1].is_null().to_numpy())
+    struck = _matches(lines[0], f"^#+{number}") & layout.numbered
+    comment = struck | _matches(lines[0], "^#+$") & (layout.separator == " ")
+    if struck.any():
+        logger.warning("%d rows that start with # are taken for comments", struck.sum())
+    kept = ~hashed.to_numpy()
+    kept[~kept] = star & ~comment
+    return table.filter(kept)
 
 
-def _single_spaced(block: bytes) -> bytes:
-    """One space between cells, and none at either end of a line."""
-    text = np.frombuffer(b"\n" + block.replace(b"\t", b" ") + b"\n", np.uint8)
-    blank = text <= ord(" ")
-    keep = np.append((text[:-1] != ord(" ")) | ~blank[1:], True)
-    text = text[keep]
-    leading = (text[1:] == ord(" ")) & (text[:-1] < ord(" "))
-    return text[1:][~leading].tobytes()
+def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy()
 
 
-def _lines_before(opener: Callable[[], IO[bytes]], position: int) -> int:
-    with opener() as file:
-        sizes = (
-            min(BLOCK_BYTES, position - n) for n in range(0, position, BLOCK_BYTES)
-        )
-        return sum(file.read(size).count(b"\n") for size in sizes)
+def _single_spaced(file: pa.NativeFile) -> Iterator[pa.BufferReader]:
+    """Blocks of lines with one space between cells, and none at either end."""
+    lines = io.BufferedReader(file)
+    while block := lines.read(BLOCK_BYTES) + lines.readline():
+        text = np.frombuffer(b"\n" + block + b"\n", np.uint8).copy()
+        free = ~np.logical_xor.accumulate(text == ord('"')) if b'"' in block else True
+        text[(text == ord("\t")) & free] = ord(" ")
+        space = (text == ord(" ")) & free
+        text = text[np.append(~space[:-1] | (text[1:] > ord(" ")), True)]
+        leading = (text[1:] == ord(" ")) & (text[:-1] < ord(" "))
+        yield pa.BufferReader(text[1:][~leading].tobytes())
+
+
+def _ragged(row: Any, opener: Opener, separator: str) -> InputError:
+    words = row.text.splitlines()[0].split()
+    with io.TextIOWrapper(opener(), "utf-8", "replace") as lines:
+        line = next((n for n, s in enumerate(lines, 1) if s.split() == words), "?")
+    fault = (
+        f"line {line} has {row.actual_columns} cells, but the header names "
+        f"{row.expected_columns} columns"
+    )
+    cells = [cell.strip() for cell in row.text.split(separator)]
+    if len(cells) > 1 and not any(map(NUMBER.fullmatch, cells)):
+        fault += f"; if the file {SECOND_TABLE.replace(';', ',')}"
+    return InputError(fault)

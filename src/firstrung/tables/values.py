@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
-from firstrung.tables.cells import convert, first_non_number
+from firstrung.tables.cells import cleaned, first_non_number, parse, typed
 from firstrung.tables.matching import Plan, Recipe
+from firstrung.tables.memory import to_frame
 from firstrung.tables.names import UNITS, error_names, is_identifier, key
-from firstrung.tables.source import to_frame
+from firstrung.tables.plausibility import doubtful_units, no_parallax, stand_ins
 from firstrung.tables.units import factor
 
 _MAG_PER_FRACTION = 2.5 / math.log(10)
@@ -22,6 +25,9 @@ _MAG_PER_FRACTION = 2.5 / math.log(10)
 _POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
 # Photometry programs write 99.999 for no magnitude, and 9.999 for no error.
 _NO_MAGNITUDE, _NO_ERROR = 90.0, 9.99
+_PHOTOMETRY = ("mag", "colour", "g_mag", "bp_rp", "mag_out")
+# Of each block, this many rows are kept to judge units by.
+_JUDGED_ROWS = 10_000
 _DESIGNATIONS = ("designation", "dr3name", "edr3name")
 _SEXAGESIMAL = r"^\s*([-+]?)(\d+)[ :](\d+)[ :](\d+\.?\d*)\s*$"
 
@@ -33,31 +39,50 @@ def galactic_sine(ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
     return np.sin(dec) * math.sin(_POLE_DEC) + towards * math.cos(_POLE_DEC)
 
 
-def follow(
-    plan: Plan, table: pa.Table, units: Mapping[str, str], first_row: int | None
-) -> pd.DataFrame:
-    """The planned quantities of a whole table, or of a chunk from `first_row` on."""
-    cells = _Cells(table, units, first_row)
-    values = {
-        name: cells.quantity(name, recipe) for name, recipe in plan.recipes.items()
-    }
-    return pd.DataFrame(values, index=pd.RangeIndex(len(table)), copy=False)
+class Standardiser:
+    """Gives the planned quantities of a table, whole or block after block."""
 
+    def __init__(self, plan: Plan, attrs: Mapping[str, Any]) -> None:
+        self.plan, self.units = plan, attrs.get("units", {})
+        own = {
+            "units": {},
+            "bands": plan.bands,
+            "shared_band": plan.shared_band,
+            "filters": {},
+        }
+        self.attrs = {name: value for name, value in attrs.items() if name not in own}
+        self.attrs |= {name: value for name, value in own.items() if value}
+        self.first_row = 0
+        self.astrometry: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.stated: set[str] = set()
 
-@dataclass(frozen=True)
-class _Cells:
-    table: pa.Table
-    units: Mapping[str, str]
-    first_row: int | None
+    def stars(self, table: pa.Table, *, last: bool) -> pd.DataFrame:
+        """Units are judged with the `last` block, as a sorted table's part misleads."""
+        self.table, self.whole = table, last and not self.first_row
+        values = {
+            name: self._quantity(name, r) for name, r in self.plan.recipes.items()
+        }
+        stars = pd.DataFrame(values, index=pd.RangeIndex(len(table)), copy=False)
+        stars.attrs = deepcopy(self.attrs)
+        if last:
+            sample = {name: np.concatenate(x) for name, x in self.astrometry.items()}
+            for names, doubt in doubtful_units(sample):
+                if not self.stated.issuperset(names):
+                    raise InputError(doubt)
+                # The result must vouch for its units too, to pass through again.
+                units = {name: UNITS[name.removesuffix("_error")] for name in names}
+                stars.attrs["units"] = stars.attrs.get("units", {}) | units
+        self.first_row += len(table)
+        return stars
 
-    def quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
+    def _quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
         if is_identifier(name):
             return self._identifiers(recipe.column)
         stem = re.sub(r"(_\d+)?(_error)?$", "", name)
         if stem not in UNITS and stem not in ("sin_b", "ruwe"):
             column = self.table[recipe.column]
             if not pa.types.is_primitive(column.type):
-                column = convert(column.cast(pa.string()), [pa.float64()])
+                column = _as_numbers(column)
             if column.type in (pa.string(), pa.bool_()):
                 return column.to_pandas()
         with np.errstate(all="ignore"):
@@ -66,7 +91,15 @@ class _Cells:
 
     def _evaluate(self, recipe: Recipe, quantity: str, error: bool) -> np.ndarray:
         if recipe.operation == "column":
-            return self._numbers(recipe.column, quantity, error)
+            values = self._numbers(recipe.column, quantity, error)
+            if quantity in ("ra", "dec", "parallax"):
+                name = quantity + "_error" * error
+                self.astrometry[name].append(
+                    values[:: 1 + len(values) // _JUDGED_ROWS].copy()
+                )
+                if self._unit(recipe.column).strip("- "):
+                    self.stated.add(name)
+            return values
         kinds = {
             "inverse": [""],
             "ratio": ["", ""],
@@ -104,7 +137,7 @@ class _Cells:
         if not pa.types.is_floating(column.type) and not pa.types.is_integer(
             column.type
         ):
-            column = convert(column.cast(pa.string()), [pa.float64()])
+            column = _as_numbers(column)
         if column.type == pa.string():
             if standard == "deg" and (angles := _sexagesimal(column)) is not None:
                 return angles * (15 if quantity == "ra" else 1)
@@ -115,7 +148,15 @@ class _Cells:
         values = column.cast(pa.float64(), safe=False).to_numpy() * scale
         if standard == "mag":
             values[np.abs(values) >= (_NO_ERROR if error else _NO_MAGNITUDE)] = np.nan
+        if quantity in _PHOTOMETRY and not error:
+            values[stand_ins(values, self._parallaxes)] = np.nan
+        elif quantity == "parallax" and scale == 1:
+            values[no_parallax(values)] = np.nan
         return values
+
+    def _parallaxes(self) -> np.ndarray | None:
+        recipe = self.plan.recipes.get("parallax")
+        return self._numbers(recipe.column, "parallax", False) if recipe else None
 
     def _unit(self, name: str) -> str:
         """An error that states no unit has that of its value."""
@@ -137,9 +178,8 @@ class _Cells:
         if column.type == pa.string() and key(name) in _DESIGNATIONS:
             column = pc.replace_substring_regex(column, r"^Gaia E?DR\d ", "")
         # One chunk's digits do not show that the next holds no names.
-        whole = self.first_row is None
-        if whole and column.type == pa.string():
-            column = convert(column, [pa.int64()])
+        if (self.whole or key(name) in _DESIGNATIONS) and column.type == pa.string():
+            column = typed("source_id", column, False)
         if column.type == pa.string() and len(column):
             exponent = pc.match_substring_regex(column, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
             if (row := pc.index(exponent, True).as_py()) >= 0:
@@ -149,7 +189,7 @@ class _Cells:
                     name, len(column) - 1, "is not a star; delete the row"
                 )
             if (
-                whole
+                self.whole
                 and pc.all(pc.match_substring_regex(column, r"^\d+[.,]0+$")).as_py()
             ):
                 column = pc.replace_substring(column, ",", ".").cast(pa.float64())
@@ -173,11 +213,18 @@ class _Cells:
     def _fault(self, name: str, row: int, cause: str) -> InputError:
         cell = str(self.table[name][row].as_py())[:40]
         return InputError(
-            f"column {name}, row {(self.first_row or 0) + row + 1}: {cell!r} {cause}"
+            f"column {name}, row {self.first_row + row + 1}: {cell!r} {cause}"
         )
 
 
+def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As floats if it can be, and else as text."""
+    text = column.cast(pa.string())
+    return text if (numbers := parse(text, pa.float64())) is None else numbers
+
+
 def _sexagesimal(text: pa.ChunkedArray) -> np.ndarray | None:
+    text = cleaned(text)
     parts = text.to_pandas().str.extract(_SEXAGESIMAL)
     if parts[1].isna().sum() > text.null_count:
         return None

@@ -7,36 +7,22 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 
 from firstrung.errors import InputError
-from firstrung.files import PathLike, replacing, to_json
-from firstrung.numerics.threads import thread_map
+from firstrung.files import PathLike, is_path, replacing, to_json
+from firstrung.tables.formats import output_format
+from firstrung.tables.memory import open_object
 from firstrung.tables.parquet import write_parquet
-from firstrung.tables.source import MAX_UNSTREAMED_BYTES
-
-FORMATS = {
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".fits": "fits",
-    ".fit": "fits",
-    ".csv": "csv",
-    ".csv.gz": "csv",
-    ".tsv": "tsv",
-    ".tsv.gz": "tsv",
-    ".ecsv": "ecsv",
-    ".vot": "votable",
-    ".xml": "votable",
-}
-_TEXT_ROWS = 2**14
+from firstrung.tables.read import iter_rows_and_stars
+from firstrung.tables.source import Source, Unwritable
+from firstrung.tables.text import write_text
 
 
 def check_output(path: PathLike, *inputs: PathLike) -> None:
     """Refuse, before any long work, a path that cannot be written or is an input."""
     path = Path(path)
-    _format(path)
+    output_format(path)
     check_writable(path)
     if path.exists() and any(Path(i).exists() and path.samefile(i) for i in inputs):
         raise InputError(f"{path}: is also the input, which would be lost")
@@ -51,107 +37,73 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path}: {folder} is not a folder that can be written to")
 
 
-def write_table(table: pd.DataFrame, path: PathLike) -> None:
-    """Write `table` without its index. All formats but CSV and TSV keep `attrs`."""
-    write_chunks([table], path)
+def write_table(table: Any, path: PathLike) -> None:
+    """Write a frame, astropy table, record array, dict of columns or another file.
+
+    A frame's index is left out. All formats but CSV and TSV keep units and `attrs`.
+    """
+    if is_path(table):
+        chunks = iter_rows_and_stars(table, [], bound_for=path)
+        write_chunks((rows for rows, _ in chunks), path)
+    else:
+        write_chunks([table], path)
 
 
-def write_chunks(chunks: Iterable[pd.DataFrame], path: PathLike) -> None:
-    """Write frames with the same columns as one table, with the first one's `attrs`.
+def write_chunks(chunks: Iterable[Any], path: PathLike) -> None:
+    """Write tables with the same columns as one, with the first one's `attrs`.
 
-    Parquet, FITS, CSV and TSV hold one chunk in memory at a time.
+    All formats but VOTable hold one chunk in memory at a time.
     """
     check_output(path)
-    kind = _format(Path(path))
-    frames = iter(chunks)
-    if (first := next(frames, None)) is None:
+    kind = output_format(path)
+    sources = map(open_object, chunks)
+    if (first := next(sources, None)) is None:
         raise InputError(f"{path}: there is no table to write")
     attrs: dict[str, Any] = json.loads(to_json(first.attrs))
-    if kind == "fits":
-        for name in map(str, first.columns):
-            if not (name.isascii() and name.isprintable() and len(name) <= 68):
-                raise InputError(
-                    f"{path}: FITS cannot name a column {name}; use Parquet"
-                )
-    tables = _alike(chain([first], frames))
+    tables = _alike(chain([first], sources))
     del first
     with replacing(path) as scratch:
         try:
-            if kind == "parquet":
-                write_parquet(tables, attrs, scratch)
-            elif kind == "fits":
-                from firstrung.tables.fits import write_fits
-
-                write_fits(tables, attrs, scratch)
-            elif kind in ("csv", "tsv"):
-                _write_text(tables, scratch, "," if kind == "csv" else "\t")
-            else:
-                from firstrung.tables.astronomical import write_astronomical
-
-                write_astronomical(_gathered(tables, path), attrs, scratch, kind)
-        except pa.ArrowException as error:
+            _write(tables, attrs, scratch, kind)
+        except (Unwritable, pa.ArrowException) as error:
             cause = " ".join(str(error).split())[:200]
             raise InputError(f"{path}: cannot be written as {kind}: {cause}") from None
 
 
-def _format(path: Path) -> str:
-    for suffix, kind in FORMATS.items():
-        if path.name.lower().endswith(suffix):
-            return kind
-    raise InputError(f"{path}: the name must end in one of {' '.join(FORMATS)}")
+def _write(
+    tables: Iterator[pa.Table], attrs: dict[str, Any], path: Path, kind: str
+) -> None:
+    """Astropy is imported only for the formats that need it."""
+    if kind == "parquet":
+        write_parquet(tables, attrs, path)
+    elif kind == "fits":
+        from firstrung.tables.fits import write_fits
+
+        write_fits(tables, attrs, path)
+    elif kind == "ecsv":
+        from firstrung.tables.ecsv import write_ecsv
+
+        write_ecsv(tables, attrs, path)
+    elif kind == "votable":
+        from firstrung.tables.astronomical import write_votable
+
+        write_votable(tables, attrs, path)
+    else:
+        with path.open("wb") as file:
+            separator = "," if kind == "csv" else "\t"
+            write_text(tables, file, separator, zipped=path.suffix.lower() == ".gz")
 
 
-def _alike(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
-    """Each frame in the first one's types. A column with no value there is text."""
+def _alike(sources: Iterable[Source]) -> Iterator[pa.Table]:
+    """Each chunk in the first one's types. A column with no value there is text."""
     schema = None
-    for frame in frames:
-        table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-        schema = schema or pa.schema(map(_settled, table.schema, table.columns))
-        yield table.select(schema.names).cast(schema)
+    for source in sources:
+        table = next(source.pieces(schema.names if schema else source.names))
+        schema = schema or pa.schema(map(_settled, table.schema))
+        yield table.cast(schema)
 
 
-def _settled(field: pa.Field, column: pa.ChunkedArray) -> pa.Field:
-    kind = field.type
-    if pa.types.is_null(kind):
-        kind = pa.string()
-    elif pa.types.is_dictionary(kind):
-        kind = kind.value_type
-    elif pa.types.is_list(kind) and not column.null_count:
-        lengths = column.combine_chunks().value_lengths().unique().to_pylist()
-        if len(lengths) == 1 and lengths[0]:
-            kind = pa.list_(kind.value_type, lengths[0])
-    return field.with_type(kind)
-
-
-def _write_text(tables: Iterable[pa.Table], path: Path, separator: str) -> None:
-    def render(table: pa.Table, header: bool = False) -> pa.Buffer:
-        text = pa.BufferOutputStream()
-        csv.write_csv(
-            table, text, csv.WriteOptions(include_header=header, delimiter=separator)
-        )
-        # Gzip members may follow one another, so each thread can pack its own.
-        if path.suffix.lower() == ".gz":
-            return pa.Codec("gzip", 1).compress(text.getvalue())
-        return text.getvalue()
-
-    with path.open("wb") as file:
-        for number, table in enumerate(tables):
-            if number == 0:
-                file.write(render(table[:0], header=True))
-            for start in range(0, len(table), 16 * _TEXT_ROWS):
-                part = table.slice(start, 16 * _TEXT_ROWS)
-                rows = range(0, len(part), _TEXT_ROWS)
-                slices = [part.slice(row, _TEXT_ROWS) for row in rows]
-                file.writelines(thread_map(render, slices))
-
-
-def _gathered(tables: Iterable[pa.Table], path: PathLike) -> pa.Table:
-    parts, size = [], 0
-    for table in tables:
-        parts.append(table)
-        if (size := size + table.nbytes) > MAX_UNSTREAMED_BYTES:
-            raise InputError(
-                f"{path}: over {MAX_UNSTREAMED_BYTES / 1e9:g} GB, the limit for this "
-                "format; use Parquet, FITS or CSV"
-            )
-    return pa.concat_tables(parts)
+def _settled(field: pa.Field) -> pa.Field:
+    if pa.types.is_dictionary(field.type):
+        return field.with_type(field.type.value_type)
+    return field.with_type(pa.string()) if pa.types.is_null(field.type) else field

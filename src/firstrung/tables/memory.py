@@ -1,0 +1,175 @@
+"""Frames, astropy tables, record arrays and dicts, to and from Arrow."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from operator import length_hint
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from firstrung.errors import InputError
+from firstrung.tables.source import Pieces, Source, distinct
+
+# Where `attrs` is kept, as JSON: a FITS keyword, an ECSV meta key, a VOTable INFO.
+ATTRS_KEY = "FIRSTRUN"
+
+
+def open_object(table: Any) -> Source:
+    """Only the columns that are asked for are converted."""
+    if isinstance(table, pd.DataFrame | Mapping):
+        items = list(table.items())
+    elif own_names := getattr(getattr(table, "dtype", None), "names", None):
+        items = [(name, table[name]) for name in own_names]
+    else:
+        raise InputError(f"is a {type(table).__name__}, not a path or a table")
+    names = distinct([str(name) for name, _ in items])
+    columns = dict(zip(names, (column for _, column in items), strict=True))
+    if isinstance(table, pd.DataFrame):
+        attrs, rows = table.attrs, len(table)
+    else:
+        # The rows of a FITS file keep their units apart from their values.
+        described = (
+            table.columns
+            if isinstance(table, np.recarray) and hasattr(table, "formats")
+            else columns
+        )
+        units = {name: getattr(described[name], "unit", None) for name in names}
+        attrs = stored_attrs(getattr(table, "meta", {}), units)
+        rows = max((length_hint(c) for _, c in items if np.iterable(c)), default=1)
+
+    def pieces(wanted: Sequence[str]) -> Pieces:
+        arrays = {}
+        for name in wanted:
+            column = columns[name]
+            if not np.iterable(column):
+                column = np.full(rows, getattr(column, "value", column))
+            arrays[name] = to_arrow(name, column)
+        yield pa.table(arrays)
+
+    return Source(names, pieces, attrs)
+
+
+def stored_attrs(meta: Mapping[str, Any], units: Mapping[str, Any]) -> dict[str, Any]:
+    """A table's `attrs`, from its header and its columns' units."""
+    attrs = json.loads(meta.get(ATTRS_KEY, "{}"))
+    if stated := {name: str(u) for name, u in units.items() if str(u or "").strip()}:
+        attrs["units"] = stated
+    # ANGST and GHOSTS number their bands, and name them in the header.
+    for name in units:
+        number = re.fullmatch(r"(?i)MAG(\d)_ACS", name)
+        if number and (band := meta.get(f"FILTER{number[1]}")):
+            attrs.setdefault("filters", {})[name] = band
+    return attrs
+
+
+def to_arrow(name: str, column: Any) -> pa.Array | pa.ChunkedArray:
+    """A masked value becomes null, and further dimensions become lists."""
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    if isinstance(column, list | tuple):
+        column = pd.Series(column)
+    if isinstance(column, pd.Series):
+        if not isinstance(column.dtype, np.dtype):
+            return pa.array(column)
+        values, masked = column.to_numpy(), False
+    else:
+        values, masked = np.asarray(column), getattr(column, "mask", False)
+    if values.dtype.kind in "Vc":
+        raise InputError(f"column {name} holds structures or complex numbers")
+    flat = _native(values.reshape(-1))
+    mask = np.broadcast_to(masked, values.shape).flatten() if np.any(masked) else None
+    if flat.dtype == object:
+        array = _of_objects(flat, mask)
+    elif flat.dtype.kind == "S":
+        array = pa.array(flat, mask=mask).cast(pa.string())
+    else:
+        array = pa.array(flat, mask=mask, from_pandas=isinstance(column, pd.Series))
+    for size in reversed(values.shape[1:]):
+        array = pa.FixedSizeListArray.from_arrays(array, size)
+    return array
+
+
+def to_numpy(column: pa.Array) -> np.ma.MaskedArray:
+    """Lists of one size become a further dimension, and other lists objects."""
+    kind = column.type
+    if pa.types.is_fixed_size_list(kind):
+        filled = column.fill_null(pa.scalar([None] * kind.list_size, kind))
+        values = to_numpy(filled.flatten())
+        return values.reshape(len(column), kind.list_size, *values.shape[1:])
+    mask = column.is_null().to_numpy(zero_copy_only=False)
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        column = column.fill_null(pa.scalar(0).cast(kind))
+    elif not pa.types.is_floating(kind):
+        column = column.fill_null(pa.scalar([] if is_ragged(kind) else "", kind))
+    return np.ma.array(column.to_numpy(zero_copy_only=False), mask=mask)
+
+
+def ragged(cells: np.ndarray) -> pa.Array:
+    """From arrays whose length varies."""
+    return pa.array([_native(np.asarray(cell).flatten()) for cell in cells])
+
+
+def is_ragged(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind)
+
+
+def storable(table: pa.Table) -> pa.Table:
+    """In the types of FITS, ECSV and VOTable: numbers, arrays of them, and text."""
+    columns = []
+    for column in table.columns:
+        kind = column.type
+        if is_ragged(kind):
+            kind = kind.value_type
+        else:
+            while pa.types.is_fixed_size_list(kind):
+                kind = kind.value_type
+        if pa.types.is_decimal(column.type) or column.type == pa.float16():
+            column = column.cast(pa.float64())
+        elif not (pa.types.is_integer(kind) or kind in ("float", "double", "bool")):
+            column = as_text(column)
+        columns.append(column)
+    return pa.table(columns, names=table.column_names)
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrays and structures are written as JSON."""
+    if not pa.types.is_nested(column.type):
+        return column.cast(pa.string())
+    cells = column.to_pylist()
+    texts = [None if cell is None else json.dumps(cell, default=str) for cell in cells]
+    return pa.chunked_array([texts], pa.string())
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """Integers with gaps stay integers: as floats, identifiers would be rounded."""
+    frame = table.to_pandas(ignore_metadata=True, split_blocks=False)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.null_count and pa.types.is_integer(column.type):
+            nullable = pd.UInt64Dtype() if column.type == "uint64" else pd.Int64Dtype()
+            frame[name] = column.to_pandas(types_mapper={column.type: nullable}.get)
+        elif column.null_count and column.type == pa.bool_():
+            frame[name] = frame[name].astype("boolean")
+    return frame
+
+
+def _native(values: np.ndarray) -> np.ndarray:
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def _of_objects(cells: np.ndarray, mask: np.ndarray | None) -> pa.Array:
+    if len(cells) and all(isinstance(cell, np.ndarray) and cell.ndim for cell in cells):
+        if cells[0].size and len({cell.shape for cell in cells}) == 1:
+            return to_arrow("", np.ma.stack(list(cells)))
+        return ragged(cells)
+    try:
+        return pa.array(cells, mask=mask, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # Numbers and text together, or times.
+        return pa.array(
+            pd.Series(cells).astype("str").to_numpy(),
+            pa.string(),
+            mask,
+            from_pandas=True,
+        )
