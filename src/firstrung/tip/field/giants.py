@@ -24,8 +24,6 @@ MAX_MAG_ERROR = 1.0
 MAX_PARALLAX_ERROR = 2.0
 MIN_ERROR = 1e-5
 MIN_SIN_B = 0.05
-# No survey comes near this typical error, in mas; errors in arcsec do.
-LEAST_TYPICAL_PARALLAX_ERROR = 3e-4
 # The `key` of each column that `firstrung denoise` adds.
 _DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
 
@@ -104,10 +102,6 @@ def load_giants(
         reasons = "; ".join(f"{count:,}: {reason}" for reason, count in excluded)
         raise InputError(f"{name}: no row can be used ({reasons})")
     stars = stars[kept].reset_index(drop=True)
-    if (typical := stars["parallax_error"].median()) < LEAST_TYPICAL_PARALLAX_ERROR:
-        raise InputError(
-            f"{name}: parallax_error is about {typical:.1g}; is it in mas?"
-        )
     stars.attrs["selection"] = selection.model_dump()
     return Giants(stars, selection, name, tuple(excluded))
 
