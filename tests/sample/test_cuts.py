@@ -130,7 +130,8 @@ def test_joins_keep_large_identifiers_apart():
     )
     photometry = pd.DataFrame({"source_id": [first + 2, first + 1], "mag": [12, 11]})
     photometry = photometry.assign(mag_error=0.03, colour=2.0)
-    reddening = parallaxes[["source_id"]].assign(reddening=0.1, reddening_error=0.02)
+    reddening = parallaxes[["source_id"]].assign(reddening=100, reddening_error=20)
+    reddening.attrs["units"] = {"reddening": "mmag"}
     flow = assemble(parallaxes, photometry, reddening, Limits())
     stars = flow.stars
     assert stars.source_id.tolist() == [first, first + 1, first + 2]

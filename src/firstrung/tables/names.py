@@ -42,7 +42,9 @@ UNITS = {
     "parallax": "mas",
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
-    **dict.fromkeys(["mag_in", "mag_out"], "mag"),
+    **dict.fromkeys(["mag_in", "mag_out", "reddening"], "mag"),
+    **dict.fromkeys(["j_m", "j_msigcom", "ks_m", "ks_msigcom"], "mag"),
+    **dict.fromkeys(["i_jkc_mag", "v_jkc_mag"], "mag"),
 }
 
 # The bluer of two HST bands, in the layouts whose names do not say which filter it is.
