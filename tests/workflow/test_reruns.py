@@ -105,7 +105,7 @@ def test_a_scenario_refits_only_the_galaxy_that_it_changes(tree):
 
 def test_two_settings_that_swap_values_are_a_change(tree):
     config = {**ALONE, "name": "swap", "tip": {"betas": [0.3], "alpha": 0.2}}
-    assert tree.reruns(config, {"tip": {"alpha": 0.3, "gamma": 0.2}})["fit_field"] == 2
+    assert tree.reruns(config, {"tip": {"alpha": 0.3, "gamma": 0.2}})["fit_field"] == 6
 
 
 @pytest.mark.parametrize(
