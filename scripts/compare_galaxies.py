@@ -1,63 +1,24 @@
 """The galaxies' fits in one table, and beside their true or published values."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import pandas as pd
 from _log import start_log
 
 from firstrung.files import write_text
-from firstrung.report.comparisons.lines import Comparison, write_comparisons
+from firstrung.report.comparisons.galaxies import compare_galaxy, galaxy_row
+from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.tip.result import GalaxyFit
-
-OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
-
-
-def row(name: str, kind: str, fit: GalaxyFit) -> dict[str, Any]:
-    cells: dict[str, Any] = {"galaxy": name, "fit": kind, "stars": fit.n_stars}
-    for parameter, estimate in fit.parameters.items():
-        cells |= {parameter: estimate.value, f"{parameter}_error": estimate.half_width}
-    return cells | {
-        "tip_bootstrap_error": fit.resampled_tip and fit.resampled_tip.error,
-        "sobel_edge": fit.sobel_edge,
-        "contrast": fit.contrast,
-        "converged": fit.converged,
-        "simulated": fit.simulated,
-        "notes": "; ".join(fit.problems + fit.notes),
-    }
-
-
-def comparisons(
-    name: str, fit: GalaxyFit, published: dict[str, Any]
-) -> Iterator[Comparison]:
-    truth = fit.truth or {}
-    known = {key: {"value": value, "source": "truth"} for key, value in truth.items()}
-    results = [("tip", "tip (mag)", fit.cautious_tip), ("beta", "β", fit["beta"])]
-    for parameter, label, estimate in results:
-        reference: dict[str, Any] = (known | published).get(parameter, {})
-        source = reference.get("source", "")
-        yield Comparison(
-            "Galaxies",
-            f"{name} {label}",
-            estimate.value,
-            estimate.half_width,
-            reference.get("value"),
-            reference.get("error"),
-            source,
-            fit.simulated,
-            OTHER_FIELD if source == "Li et al. 2022" else "",
-        )
-
 
 if __name__ == "__main__":
     start_log(snakemake)
     names = snakemake.params.names
-    fits, shapes = (
-        list(map(GalaxyFit.load, snakemake.input[key])) for key in ("fits", "shapes")
-    )
-    rows = [row(name, "main", fit) for name, fit in zip(names, fits, strict=True)]
-    rows += [row(name, "shape", fit) for name, fit in zip(names, shapes, strict=True)]
+    fits = [GalaxyFit.load(path) for path in snakemake.input.fits]
+    shapes = [GalaxyFit.load(path) for path in snakemake.input.shapes]
+    rows = [
+        galaxy_row(name, kind, fit)
+        for kind, each in (("main", fits), ("shape", shapes))
+        for name, fit in zip(names, each, strict=True)
+    ]
     write_text(pd.DataFrame(rows).round(4).to_csv(index=False), snakemake.output.table)
     galaxies = zip(names, fits, snakemake.params.published, strict=True)
-    lines = [line for galaxy in galaxies for line in comparisons(*galaxy)]
+    lines = [line for galaxy in galaxies for line in compare_galaxy(*galaxy)]
     write_comparisons(lines, snakemake.output.comparisons)

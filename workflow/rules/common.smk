@@ -29,7 +29,7 @@ shell.prefix(
 # Snakemake starts a script without quoting Python's path, so a space would break it.
 if shlex.quote(sys.executable) != sys.executable:
     PYTHON_FOLDER, sys.executable = os.path.split(sys.executable)
-    os.environ["PATH"] = os.pathsep.join([PYTHON_FOLDER, os.environ["PATH"]])
+    os.environ.update(PATH=os.pathsep.join([PYTHON_FOLDER, *os.get_exec_path()]))
 
 
 NAMED_FILES = set()  # By the config.
@@ -42,13 +42,11 @@ def add_named_file(path):
 
 
 def checked_runs():
-    """A Snakemake that this one starts gets its config: the files may be edited meanwhile."""
+    """Each Snakemake that this one starts inherits its config, which may be edited."""
     if not workflow.is_main_process or "FIRSTRUNG_TIDYING" in os.environ:
-        inherited = os.environ.get("FIRSTRUNG_CONFIG")
-        return load_runs(
-            json.loads(inherited) if inherited else config, NAMED_FILES.add
-        )
-    os.environ["FIRSTRUNG_CONFIG"] = json.dumps(config, default=str)
+        inherited = json.loads(os.environ.get("FIRSTRUNG_CONFIG", "null"))
+        return load_runs(inherited or config, NAMED_FILES.add)
+    os.environ.update(FIRSTRUNG_CONFIG=json.dumps(config, default=str))
     try:
         for file in workflow.configfiles:
             refuse_repeated_keys(file)
