@@ -13,6 +13,7 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - pyvo=1.9.1
+  - pyyaml=6.0.3
   - requests=2.34.2
   - tenacity=9.2.1
   - urllib3=2.8.0

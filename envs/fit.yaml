@@ -12,5 +12,6 @@ dependencies:
   - platformdirs=4.13.0
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - pyyaml=6.0.3
   - scipy=1.17.1
   - tqdm=4.70.1

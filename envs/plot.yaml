@@ -13,6 +13,7 @@ dependencies:
   - platformdirs=4.13.0
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - pyyaml=6.0.3
   - scipy=1.17.1
   - tqdm=4.70.1
   - pip=26.2.1

@@ -13,7 +13,11 @@ from workflows import ROOT, call, numbers_in, rule_texts, snakemake, tables_in
 from firstrung.sources import dependencies
 
 ENVIRONMENTS = sorted(path.stem for path in ROOT.glob("envs/*.yaml"))
-PACKAGE_OF = {"zero_point": "gaiadr3-zeropoint", "pydantic_core": "pydantic", "yaml": "pyyaml"}
+PACKAGE_OF = {
+    "zero_point": "gaiadr3-zeropoint",
+    "pydantic_core": "pydantic",
+    "yaml": "pyyaml",
+}
 
 
 def pins(environment):
