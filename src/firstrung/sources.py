@@ -33,7 +33,8 @@ def digest(source: Path) -> str:
 
 @cache
 def _imports(source: Path) -> list[Path]:
-    text, names = source.read_text(encoding="utf-8"), set()
+    text = source.read_text(encoding="utf-8")
+    names: set[str] = set()
     for parent, members, modules in _IMPORT.findall(text):
         names.update(f"{parent}.{member}" for member in re.findall(r"\w+", members))
         names.update(re.findall(r"\bfirstrung\b[\w.]*", modules))

@@ -47,8 +47,12 @@ def current_results():
     command += ["--rerun-triggers", "mtime", "params", "input", "--"]
     command += ["all", *workflow.dag_settings.targets]
     variables = os.environ | {"FIRSTRUNG_TIDYING": "yes"}
-    lines = subprocess.check_output(command, env=variables, text=True).splitlines()
-    rows = csv.DictReader(lines, delimiter="\t")
+    summary = subprocess.run(command, env=variables, capture_output=True, text=True)
+    if summary.returncode:
+        raise WorkflowError(
+            f"cannot tell which results are outdated:\n{summary.stderr}"
+        )
+    rows = csv.DictReader(summary.stdout.splitlines(), delimiter="\t")
     return {row["output_file"] for row in rows if row["plan"] == "no update"}
 
 
