@@ -18,7 +18,8 @@ COPIES = 10
 WANTED = ["source_id", "parallax", "parallax_error", "mag", "mag_error", "colour"]
 STREAM = (
     "import sys; from firstrung.tables import read, write;"
-    "chunks = read.iter_rows_and_stars(sys.argv[1], ['parallax', 'mag']);"
+    "chunks = read.iter_rows_and_stars("
+    "sys.argv[1], ['parallax', 'mag'], bound_for=sys.argv[2]);"
     "write.write_chunks((rows for rows, _ in chunks), sys.argv[2])"
 )
 # For each suffix: the peer's name, its writer and its reader.
@@ -40,6 +41,8 @@ def gaia_like(rows: int) -> pd.DataFrame:
         "phot_g_mean_flux_over_error bp_rp"
     )
     columns = {name: rng.uniform(1, 20, rows).round(8) for name in names.split()}
+    columns["parallax_error"] /= 100
+    columns["ra"] *= 18
     flags = rng.choice(["fine", "faint", "no colour"], rows)
     identifiers = rng.integers(2**60, 2**62, rows)
     return pd.DataFrame({"source_id": identifiers, **columns, "flag": flags})

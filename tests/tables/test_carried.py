@@ -136,9 +136,18 @@ def test_denoise_writes_every_row_with_its_own_cells(tmp_path):
     assert all(written["parallax_mean"])
 
 
+@pytest.mark.parametrize("suffix", DESCRIBED)
+def test_text_may_start_with_a_gap(tmp_path, suffix):
+    write_table({"note": [None, "a"], "mag": [1, 2]}, path := tmp_path / f"t.{suffix}")
+    assert read_table(path)["note"].fillna("").tolist() == ["", "a"]
+
+
 def test_what_fits_cannot_hold_is_refused(tmp_path):
     with pytest.raises(InputError, match="at most 999 columns"):
         write_table({f"c{n}": [1] for n in range(1000)}, tmp_path / "wide.fits")
+    for column in (pa.array([2**63, None], pa.uint64()), pa.array([[1, None], [2]])):
+        with pytest.raises(InputError, match="has gaps"):
+            write_table({"n": column}, tmp_path / "gaps.fits")
     assert not list(tmp_path.iterdir())
 
 

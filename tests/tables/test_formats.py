@@ -56,6 +56,7 @@ def in_memory():
         "Table": Table(columns),
         "QTable": QTable(columns | {"when": Time([2016, 2017], format="jyear")}),
         "frame": frame,
+        "series": dict(EXPECTED.items()) | {"mag": EXPECTED["mag"][::-1]},
         "masked records": plain.as_array(),
         "FITS records": fits.table_to_hdu(Table(columns | {"mag": [np.nan, 9]})).data,
         "text": {"source_id": [BIG, "7"], "parallax": ["500", "--"], "mag": [None, 9]},

@@ -56,6 +56,8 @@ VARIANTS = {
     + HEADER
     + "".join(f"#1,{r}\n# a note\n" for r in ROWS.split()),
     "some names with #": "n," + HEADER + "#1,{}\nb,{}\n# c,{}\n".format(*ROWS.split()),
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
+    "open quote in a comment": '# see "notes\n' + CLEAN.replace(",", " "),
     "no last newline": CLEAN.strip(),
 }
 
@@ -97,6 +99,7 @@ def test_variants_give_the_clean_result(saved, variant, pack):
         (CLEAN + "\n#Table 2\nra,dec\n1,2\n", "line 7.*more than one table"),
         (CLEAN + "\na,b,c,d\n" + "1,2,3,4\n" * 9, "more than one table"),
         (HEADER.strip() + ',n\n1,2,3,a\n1,2,3,"a\n1,2,3,b\n', "quote in column n"),
+        ((HEADER + '#,"see\n' + ROWS).replace(",", " "), "line 2 has 2 cells"),
         ('[{"mag": 1}]', "is JSON"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.encode() + b"caf\xe9,1,2\n", "UTF-8"),

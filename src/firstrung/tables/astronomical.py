@@ -4,11 +4,12 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from astropy.table import MaskedColumn, Table
 
@@ -37,18 +38,15 @@ def open_astronomical(content: bytes, kind: str) -> Source:
         return open_object(Table.read(lines, format=f"ascii.{kind}", guess=False))
 
 
-def _to_astropy(table: pa.Table, units: Mapping[str, str]) -> Table:
-    """Text is held as objects, so that one long cell does not widen all."""
-    with warnings.catch_warnings(action="ignore"):
-        columns = [
-            MaskedColumn(to_numpy(column.combine_chunks()), name, unit=units.get(name))
-            for name, column in zip(table.column_names, table.columns, strict=True)
-        ]
-    # Astropy tells what a column of objects holds from its first cell.
-    return Table(
-        [c if len(c) or c.dtype != object else c.astype(str) for c in columns],
-        copy=False,
-    )
+def _to_astropy(name: str, column: pa.ChunkedArray, unit: str | None) -> MaskedColumn:
+    if column.type in ("int8", "uint16", "uint32", "uint64"):  # VOTable has none.
+        column = column.cast(pa.int64())
+    values: np.ndarray = to_numpy(column.combine_chunks())
+    # Text stays objects, so that one long cell does not widen all. Astropy tells what
+    # they are from the first, which must be there.
+    if values.dtype == object:
+        values = np.ma.getdata(values) if len(values) else values.astype(str)
+    return MaskedColumn(values, name, unit=unit)
 
 
 def write_votable(
@@ -64,11 +62,11 @@ def write_votable(
                 f"it is over {MAX_UNSTREAMED_BYTES / 1e9:g} GB, the limit; "
                 "use Parquet, FITS or CSV"
             )
-    whole = pa.concat_tables(parts)
-    lacking = ("int8", "uint16", "uint32", "uint64")
-    fields = [f.with_type(pa.int64()) if f.type in lacking else f for f in whole.schema]
-    table = _to_astropy(whole.cast(pa.schema(fields)), attrs.pop("units", {}))
+    whole, units = pa.concat_tables(parts), attrs.pop("units", {})
     with warnings.catch_warnings(action="ignore"):
+        table = Table(
+            [_to_astropy(n, whole[n], units.get(n)) for n in whole.column_names]
+        )
         document = votable.from_table(table)
         # In a VOTable the first dimension varies fastest, which astropy overlooks.
         for field in document.get_first_table().fields:

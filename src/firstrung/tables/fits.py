@@ -28,6 +28,7 @@ from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Pieces, Source, Unwrit
 
 PIECE_BYTES = 2**25
 _MAX_COLUMNS = 999
+_LONG_TEXT = 1000
 _RECORD = 2880
 _ASCII_UNITS = str.maketrans({"µ": "u", "μ": "u", "°": "deg"})
 _NULL = np.iinfo(np.int64).min
@@ -66,7 +67,7 @@ def open_fits(path: PathLike) -> Source:
         for first in range(0, max(rows, 1), step):
             yield piece(slice(first, first + step), columns)
 
-    return Source(list(units), pieces, attrs)
+    return Source(list(units), pieces, attrs, rows)
 
 
 def _column(records: fits.FITS_rec, name: str) -> pa.Array:
@@ -74,7 +75,8 @@ def _column(records: fits.FITS_rec, name: str) -> pa.Array:
     column, stored = records.columns[name], np.asarray(records)[name]
     if column.format.format == "A":
         return to_arrow(name, np.strings.rstrip(stored, b" "))
-    values, mask = np.asarray(records[name]), np.array(False)
+    values = np.asarray(records[name])
+    mask: Any = np.ma.nomask
     if values.dtype == object:  # Arrays whose length varies.
         if "A" in column.format:
             return pa.array(["".join(np.asarray(cell, str)) for cell in values])
@@ -82,14 +84,12 @@ def _column(records: fits.FITS_rec, name: str) -> pa.Array:
     if column.format.format == "L":
         mask = stored == 0
     elif stored.dtype.kind == "S":  # A number in an ASCII table.
-        mask = np.isin(
-            np.strings.strip(stored), [b"", str(column.null).strip().encode()]
-        )
+        null = str(column.null).strip().encode()
+        mask = np.isin(np.strings.strip(stored), [b"", null])
     elif column.null is not None and stored.dtype.kind in "iu":
         # Astropy writes the null of unsigned integers without their offset.
-        mask = (stored == column.null) | (values == column.null) & (
-            values.dtype.kind == "u"
-        )
+        unsigned = values.dtype.kind == "u"
+        mask = (stored == column.null) | (unsigned & (values == column.null))
     return to_arrow(name, np.ma.array(values, mask=mask, copy=values.dtype.isnative))
 
 
@@ -106,7 +106,7 @@ def write_fits(tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path) ->
         layout = np.dtype(
             [_field(f, longest.get(f.name), f.name in gaps) for f in reader.schema]
         )
-        header = _header(reader.schema, layout, longest, gaps, attrs)
+        header = _header(reader.schema, layout, gaps, attrs)
         header["NAXIS2"] = rows
         file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
         step = max(1, PIECE_BYTES // layout.itemsize)
@@ -124,7 +124,7 @@ def write_fits(tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path) ->
 def _spool(
     tables: Iterable[pa.Table], spool: IO[bytes]
 ) -> tuple[int, dict[str, int], set[str]]:
-    """Count the rows, and find each column's longest cell and those with gaps."""
+    """Count the rows, and find the longest texts and the integers with gaps."""
     rows, writer, longest, gaps = 0, None, dict[str, int](), set()
     for table in tables:
         if writer is None:
@@ -133,26 +133,30 @@ def _spool(
         writer.write_table(table, max_chunksize=2**16)
         rows += len(table)
         for name, column in zip(table.column_names, table.columns, strict=True):
-            if column.type == pa.string() or is_ragged(column.type):
-                measure = (
-                    pc.list_value_length if is_ragged(column.type) else pc.binary_length
-                )
-                size = max(pc.max(measure(column)).as_py() or 1, longest.get(name, 1))
-                longest[name] = size
-                if (
-                    column.type == pa.string()
-                    and size > 1000
-                    and size * rows > MAX_UNSTREAMED_BYTES
-                ):
+            if column.type == pa.string():
+                size = pc.max(pc.binary_length(column)).as_py() or 1
+                size = longest[name] = max(size, longest.get(name, 1))
+                if size > _LONG_TEXT and size * rows > MAX_UNSTREAMED_BYTES:
                     raise Unwritable(
                         f"column {name} has a cell of {size:,} bytes, and FITS would "
                         "pad every row to that; use Parquet or CSV"
                     )
-            elif (values := to_numpy(column.combine_chunks())).dtype.kind in "iu":
-                gaps |= {name} if values.mask.any() else set()
+            elif _has_integer_gaps(name, column):
+                gaps.add(name)
     assert writer
     writer.close()
     return rows, longest, gaps
+
+
+def _has_integer_gaps(name: str, column: pa.ChunkedArray) -> bool:
+    """Such a column is stored as 64-bit integers, with a null value."""
+    varies = is_ragged(column.type)
+    values = to_numpy((pc.list_flatten(column) if varies else column).combine_chunks())
+    if values.dtype.kind not in "iu" or not values.mask.any():
+        return False
+    if varies:
+        raise Unwritable(f"column {name} has gaps in its arrays; use Parquet")
+    return True
 
 
 def _check_names(names: list[str]) -> None:
@@ -182,11 +186,7 @@ def _stored_type(kind: np.dtype) -> np.dtype:
 
 
 def _header(
-    schema: pa.Schema,
-    layout: np.dtype,
-    longest: dict[str, int],
-    gaps: set[str],
-    attrs: dict[str, Any],
+    schema: pa.Schema, layout: np.dtype, gaps: set[str], attrs: dict[str, Any]
 ) -> fits.Header:
     units = attrs.pop("units", {})
     with warnings.catch_warnings(action="ignore"):  # Users' names stay as they are.
@@ -195,7 +195,7 @@ def _header(
         if is_ragged(field.type):
             kind = _stored_type(np.dtype(field.type.value_type.to_pandas_dtype()))
             letter = fits.ColDefs(np.zeros(0, [("x", kind)]))[0].format
-            header[f"TFORM{number}"] = f"Q{letter}({longest[field.name]})"
+            header[f"TFORM{number}"] = f"Q{letter}"
             header.remove(f"TDIM{number}", ignore_missing=True)
         if field.name in gaps:
             header[f"TNULL{number}"] = _NULL
@@ -232,6 +232,8 @@ def _stored(values: np.ma.MaskedArray, kind: np.dtype) -> np.ndarray:
         return np.ma.where(values, ord("T"), ord("F")).filled(0).astype(np.uint8)
     if kind == ">u8":
         return (values.data ^ np.uint64(2**63)).astype(kind)  # Less its offset, TZERO.
+    if values.dtype == np.uint64 and values.data.max(initial=0) >= 2**63:
+        raise Unwritable("a column of integers above 2⁶³ has gaps; use Parquet")
     stored = values.data.astype(kind)
     if kind == ">i8":
         stored[values.mask] = _NULL

@@ -102,7 +102,8 @@ def _with_separator(
         elif not line.comment:
             break
     numbers = [number for row in rows for number in row.numbers]
-    numbered = bool(rows) and all(NUMBER.fullmatch(r.cells[0] or "0") for r in rows)
+    firsts = [row.cells[0] for row in rows if row.cells[0]]
+    numbered = bool(firsts) and all(map(NUMBER.fullmatch, firsts))
     comma = set("".join(numbers)) & set(".,") == {","}
     layout = Layout(separator, header.cells, names, units, last.end, numbered, comma)
     return len(numbers), layout, [line for line in body if line.end < header.end]
@@ -112,8 +113,9 @@ def _split(raw: list[bytes], separator: str) -> Iterator[_Line]:
     """The lines that are not blank. A quoted cell may run over several."""
     texts = [line.decode("utf-8-sig", "replace") for line in raw]
     bare = (text.lstrip("#") for text in texts)
-    if separator == " ":
-        bare = (text.replace("\t", " ").strip() for text in bare)
+    if separator == " ":  # Here any word of a comment could open a quote.
+        words = (t.lstrip("#").replace('"', "") if t[:1] == "#" else t for t in texts)
+        bare = (text.replace("\t", " ").strip() for text in words)
     reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
     first = end = 0
     for record in reader:
@@ -130,7 +132,7 @@ def _name_and_unit(cell: str) -> tuple[str, str]:
 
 
 def _are_names(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
+    filled = [cell for cell in cells if cell.strip("-")]
     return (
         2 * len(filled) >= len(cells) + (len(cells) > 2)
         and not any(map(NUMBER.fullmatch, filled))

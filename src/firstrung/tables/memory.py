@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import length_hint
 from typing import Any
 
@@ -19,26 +19,19 @@ ATTRS_KEY = "FIRSTRUN"
 
 def open_object(table: Any) -> Source:
     """Only the columns that are asked for are converted."""
-    if isinstance(table, pd.DataFrame | Mapping):
-        items = list(table.items())
-    elif own_names := getattr(getattr(table, "dtype", None), "names", None):
-        items = [(name, table[name]) for name in own_names]
-    else:
-        raise InputError(f"is a {type(table).__name__}, not a path or a table")
-    names = distinct([str(name) for name, _ in items])
+    if isinstance(table, Mapping) and {*map(type, table.values())} == {pd.Series}:
+        table = pd.DataFrame(table)  # Their indices say which values belong together.
+    items = list(_columns(table))
+    names = distinct([name for name, _ in items])
     columns = dict(zip(names, (column for _, column in items), strict=True))
+    rows = max((length_hint(c) for _, c in items if np.iterable(c)), default=1)
     if isinstance(table, pd.DataFrame):
-        attrs, rows = table.attrs, len(table)
+        attrs = table.attrs
     else:
         # The rows of a FITS file keep their units apart from their values.
-        described = (
-            table.columns
-            if isinstance(table, np.recarray) and hasattr(table, "formats")
-            else columns
-        )
+        described = table.columns if hasattr(table, "formats") else columns
         units = {name: getattr(described[name], "unit", None) for name in names}
         attrs = stored_attrs(getattr(table, "meta", {}), units)
-        rows = max((length_hint(c) for _, c in items if np.iterable(c)), default=1)
 
     def pieces(wanted: Sequence[str]) -> Pieces:
         arrays = {}
@@ -153,6 +146,20 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
         elif column.null_count and column.type == pa.bool_():
             frame[name] = frame[name].astype("boolean")
     return frame
+
+
+def _columns(table: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(table, pd.DataFrame | Mapping) or hasattr(table, "colnames"):
+        items = table.items()
+    elif names := getattr(getattr(table, "dtype", None), "names", None):
+        items = ((name, table[name]) for name in names)
+    else:
+        raise InputError(f"is a {type(table).__name__}, not a path or a table")
+    for name, column in items:
+        if hasattr(type(column), "to_table"):  # A SkyCoord.
+            yield from ((f"{name}.{n}", c) for n, c in column.to_table().items())
+        else:
+            yield str(name), column
 
 
 def _native(values: np.ndarray) -> np.ndarray:

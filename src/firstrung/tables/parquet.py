@@ -18,7 +18,8 @@ _GROUP_ROWS = 2**18
 
 
 def open_parquet(path: PathLike) -> Source:
-    schema = pq.read_schema(os.fspath(path))
+    with pq.ParquetFile(os.fspath(path)) as file:
+        schema, rows = file.schema_arrow, file.metadata.num_rows
     metadata = schema.metadata or {}
 
     def pieces(columns: Sequence[str]) -> Pieces:
@@ -30,7 +31,7 @@ def open_parquet(path: PathLike) -> Source:
                 yield pa.table(batch).select(columns)
 
     names = [name for name in schema.names if not name.startswith("__index_level_")]
-    source = Source(names, pieces, json.loads(metadata.get(_ATTRS_KEY, b"{}")))
+    source = Source(names, pieces, json.loads(metadata.get(_ATTRS_KEY, b"{}")), rows)
     if _ASTROPY_KEY in metadata:
         from firstrung.tables.ecsv import with_astropy_header
 

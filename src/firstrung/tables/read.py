@@ -45,7 +45,7 @@ def read_table(path: Any) -> pd.DataFrame:
     It takes all that `standardise` takes.
     """
     with _naming(name_of(path)):
-        source = _open(path)
+        source = _open(path, whole=True)
         frame = to_frame(_whole(source, source.names))
         frame.attrs = dict(source.attrs)
         return frame
@@ -95,7 +95,7 @@ def standardise(
     memory `source`.
     """
     with _naming(name_of(table, source)):
-        opened = _open(table)
+        opened = _open(table, whole=True)
         plan = _plan(opened, required, optional, columns, bands)
         cells = _whole(opened, plan.columns or opened.names[:1])
         return Standardiser(plan, opened.attrs).stars(cells, last=True)
@@ -177,21 +177,21 @@ def _naming(name: PathLike) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read: {cause}") from None
 
 
-def _open(table: Any) -> Source:
+def _open(table: Any, *, whole: bool = False) -> Source:
     source = open_file(Path(table)) if is_path(table) else open_object(table)
+    if whole and is_path(table) and Path(table).stat().st_size > MAX_BYTES_IN_MEMORY:
+        raise InputError(f"is over {MAX_BYTES_IN_MEMORY / 1e9:g} GB, the limit")
     if len(source.names) > MAX_COLUMNS:
         raise InputError(f"has over {MAX_COLUMNS:,} columns, the limit")
     return source
 
 
 def _whole(source: Source, columns: Sequence[str]) -> pa.Table:
-    pieces, rows, size = [], 0, 0
+    pieces, rows = [], 0
     for piece in source.pieces(columns):
         pieces.append(piece)
-        if (rows := rows + len(piece)) > MAX_ROWS_IN_MEMORY:
+        if (rows := source.rows or rows + len(piece)) > MAX_ROWS_IN_MEMORY:
             raise InputError(f"has over {MAX_ROWS_IN_MEMORY:,} rows, the limit")
-        if (size := size + piece.get_total_buffer_size()) > MAX_BYTES_IN_MEMORY:
-            raise InputError(f"is over {MAX_BYTES_IN_MEMORY / 1e9:g} GB, the limit")
     table = pa.concat_tables(pieces)
     if not source.layout:
         return table

@@ -31,6 +31,7 @@ class Source:
     names: list[str]
     pieces: Callable[[Sequence[str]], Pieces]
     attrs: dict[str, Any] = field(default_factory=dict)
+    rows: int | None = None
     layout: Layout | None = None
 
 

@@ -34,6 +34,10 @@ def open_text(opener: Opener, layout: Layout) -> Source:
         for batch in _batches(opener, layout, names):
             last = batch[-1][-1].as_buffer() if len(batch) else last
             table = _without_comments(pa.table(batch), layout).select(columns)
+            # Copied, as pyarrow sets a whole block's room aside for each column.
+            table = pa.table(
+                [pa.concat_arrays([c.combine_chunks()]) for c in table.columns], columns
+            )
             try:
                 table.validate(full=True)
             except pa.ArrowInvalid:
@@ -45,7 +49,7 @@ def open_text(opener: Opener, layout: Layout) -> Source:
                 raise InputError(f"has a quote in column {names[-1]} that never closes")
 
     units = {n: unit for n, unit in zip(names, layout.units, strict=True) if unit}
-    return Source(names, pieces, {"units": units} if units else {}, layout)
+    return Source(names, pieces, {"units": units} if units else {}, layout=layout)
 
 
 def write_text(
@@ -96,7 +100,8 @@ def _batches(
     ragged = []
 
     def judge(row: Any) -> str:
-        if row.text[:1] == "#" or not row.text.strip(f" \t\x1a{layout.separator}"):
+        comment = row.text[:1] == "#" and len(row.text.strip().splitlines()) == 1
+        if comment or not row.text.strip(f" \t\x1a`{layout.separator}"):
             return "skip"
         ragged.append(row)
         return "error"
@@ -144,11 +149,9 @@ def _without_comments(table: pa.Table, layout: Layout) -> pa.Table:
     if not pc.any(hashed).as_py():
         return table
     lines, number = table.filter(hashed), rf"\s*({NUMBER.pattern})\s*$"
-    star = np.zeros(len(lines), bool)
+    star = _matches(lines[0], r"^#\S") & (not layout.numbered)
     for column in lines.columns[1:]:
         star |= _matches(column, f"^{number}")
-    if not layout.numbered:
-        star |= _matches(lines[0], r"^#\S") & (lines[-1].is_null().to_numpy())
     struck = _matches(lines[0], f"^#+{number}") & layout.numbered
     comment = struck | _matches(lines[0], "^#+$") & (layout.separator == " ")
     if struck.any():
