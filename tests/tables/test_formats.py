@@ -78,6 +78,11 @@ def test_tables_in_memory_are_read_and_written(tmp_path, kind):
         pd.testing.assert_frame_equal(standardise(given, WANTED), EXPECTED)
 
 
+def test_identifiers_in_a_list_with_gaps_stay_exact():
+    stars = standardise({"source_id": [BIG, None]}, ["source_id"])
+    assert stars["source_id"].tolist() == [BIG, pd.NA]
+
+
 def test_what_is_no_table_is_refused():
     with pytest.raises(InputError, match="is a list, not a path or a table"):
         standardise([1.5], ["mag"])

@@ -96,7 +96,7 @@ def _read_votable(content: bytes) -> Table:
 
 def _open_json(document: Any) -> Source:
     try:
-        units = {field["name"]: field.get("unit") for field in document["metadata"]}
+        units = {str(f["name"]): f.get("unit") for f in document["metadata"]}
         rows = [dict(zip(units, row, strict=True)) for row in document["data"]]
     except (KeyError, TypeError, ValueError):
         raise InputError(

@@ -63,7 +63,7 @@ def to_arrow(name: str, column: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
     if isinstance(column, list | tuple):
-        column = pd.Series(column)
+        column = pd.Series(column, dtype=object)  # Integers with gaps stay exact.
     if isinstance(column, pd.Series):
         if not isinstance(column.dtype, np.dtype):
             return pa.array(column)
