@@ -220,6 +220,10 @@ def test_a_stage_leaves_nothing_stale_and_nothing_is_lost(tree):
     assert (results / "outdated/tip.html").read_bytes() == first
     snakemake(tree, SMALL)
     assert (results / "tip.html").exists() and not (tree / extra).exists()
+    snakemake(tree, SMALL, cut, "results/m/sample/giants.parquet")
+    assert (
+        not (results / "tip.html").exists() and not (results / "config.json").exists()
+    )
 
 
 @slow

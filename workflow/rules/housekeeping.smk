@@ -10,11 +10,12 @@ from firstrung.config.outdated import earlier_files, set_aside
 
 STARTED = time.time()
 RECORD = f"{RESULTS}/config.json"
-# The folder shows that .snakemake/ knows these results; the file, when they were tidied.
+# The folder shows that .snakemake/ knows these results; the file, that they were tidied,
+# and for which config.
 TIDIED = STATE / "jobs" / BASELINE / "tidied"
 
 
-def config_record(wildcards):
+def config_record(wildcards=None):
     checksums = {path: checksum_at_start(path) for path in NAMED_FILES}
     return plain({"config": SETTINGS, "sha256": checksums})
 
@@ -58,9 +59,7 @@ def current_results():
 
 def tidy():
     """Once for each change of config or input, move away what no longer belongs."""
-    record = Path(RECORD)
-    last = TIDIED.stat().st_mtime if TIDIED.exists() else 0
-    if not record.exists() or record.stat().st_mtime < last:
+    if TIDIED.exists():
         return
     # A file of which Snakemake has no record is the user's own.
     earlier = earlier_files(RESULTS, STARTED)
@@ -72,7 +71,7 @@ def tidy():
         set_aside(old - kept, RESULTS)
         if old - kept:
             logger.warning(f"Moved {len(old - kept)} files to {RESULTS}/outdated/.")
-    TIDIED.touch()
+    TIDIED.write_text(json.dumps(config_record()))
 
 
 def failures():
@@ -82,6 +81,8 @@ def failures():
 onstart:
     refuse_forgotten_results()
     TIDIED.parent.mkdir(parents=True, exist_ok=True)
+    if TIDIED.exists() and TIDIED.read_text() != json.dumps(config_record()):
+        TIDIED.unlink()
     for failure in failures():
         failure.unlink(missing_ok=True)
 
