@@ -59,3 +59,10 @@ rule denoise:
 rule figures:
     input:
         targets("figures"),
+
+
+rule notice_config:
+    """Snakemake calls `onsuccess` only after a job, and a new config may need no other."""
+    output:
+        temp(touch(CONFIG_CHANGED)),
+    localrule: True

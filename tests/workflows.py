@@ -73,7 +73,7 @@ def snakemake(folder, *arguments, **keywords):
 def jobs_in(output):
     """How many jobs of each rule a run, or a dry run, has listed."""
     names = re.findall(r"^ *(?:local)?rule (\w+):$", output, re.MULTILINE)
-    return Counter(name for name in names if name not in STAGES | {"record_config"})
+    return Counter(name for name in names if name not in STAGES | {"notice_config"})
 
 
 def pending(folder, *arguments, **keywords):

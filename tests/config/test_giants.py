@@ -35,3 +35,9 @@ from firstrung.errors import InputError
 def test_settings_that_are_refused(giants, message):
     with pytest.raises(InputError, match=message):
         load_runs({"giants": giants})
+
+
+def test_one_key_turns_off_the_giants_of_a_users_table():
+    own = {"table": "mine.csv", "selection": {"mag_range": [8.6, 11.7]}}
+    runs = load_runs({"giants": own | {"source": "none"}})
+    assert runs["default"].giants.source == "none"

@@ -64,9 +64,8 @@ def test_a_home_that_cannot_be_written_does_not_stop_a_run(tmp_path, monkeypatch
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     (tmp_path / "home").touch()  # Not even root can make a folder in a file.
     start = [sys.executable, "-c", "from firstrung.cli import main; main()", "run"]
-    target = "results/default/config.json"
-    call([*start, "-c1", target], tmp_path, HOME=str(tmp_path / "home"))
-    assert (tmp_path / target).exists()
+    call([*start, "-c1", "notice_config"], tmp_path, HOME=str(tmp_path / "home"))
+    assert (tmp_path / "results/default/config.json").exists()
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import time
 
@@ -103,11 +102,3 @@ def test_a_job_keeps_to_its_threads_and_leaves_word_if_killed(tmp_path):
     assert (
         tmp_path / "results/default/logs/simulate_tgas.log"
     ).read_text() == "3 3 1\n"
-
-
-def test_results_of_unknown_origin_are_not_taken_for_current(tmp_path, tiny_results):
-    shutil.copytree(tiny_results, tmp_path / "results" / "tiny")
-    assert "no record of what made it" in snakemake(tmp_path, TINY, check=False)
-    snakemake(tmp_path, TINY, "--forceall", "--touch")
-    assert not pending(tmp_path, TINY)
-    assert pending(tmp_path, TINY, {"seed": 2})["simulate_sky"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from typing import get_args
 
 import pandas as pd
@@ -221,9 +222,36 @@ def test_a_stage_leaves_nothing_stale_and_nothing_is_lost(tree):
     snakemake(tree, SMALL)
     assert (results / "tip.html").exists() and not (tree / extra).exists()
     snakemake(tree, SMALL, cut, "results/m/sample/giants.parquet")
-    assert (
-        not (results / "tip.html").exists() and not (results / "config.json").exists()
-    )
+    record = json.loads((results / "config.json").read_text())
+    assert record["config"]["giants"]["cuts"]["max_ruwe"] == 1.4
+    assert not (results / "tip.html").exists()
+
+
+@slow
+def test_results_of_another_config_or_origin_are_not_taken_for_current(tree):
+    results, steep = tree / "results" / "m", {"tip": {"gamma": 0.4}}
+    alone, unknown = SMALL | {"giants": {"source": "none"}}, "no record of what made it"
+    snakemake(tree, alone)
+    report = snakemake(tree, alone, steep, "--report=report.html", check=False)
+    assert "not made from this config" in report
+    assert not (tree / "report.html").exists()
+
+    shutil.rmtree(tree / ".snakemake")
+    vouch = "--forceall", "--touch"
+    assert unknown in snakemake(tree, alone, check=False)
+    assert unknown in snakemake(tree, alone, "galaxies", *vouch, check=False)
+    snakemake(tree, alone, *vouch)
+    assert "Nothing to be done" in snakemake(tree, alone)
+    assert pending(tree, alone, {"seed": 2})["fit_galaxy"] == 2
+
+    # An earlier copy is put back, and only a part of it is made again.
+    shutil.copytree(results, tree / "copy")
+    snakemake(tree, alone, steep)
+    shutil.copytree(tree / "copy", results, dirs_exist_ok=True)
+    assert unknown in snakemake(tree, alone, steep, check=False)
+    snakemake(tree, alone, steep, "galaxies", "--forceall")
+    assert files_in(results / "outdated") == files_in(tree / "copy")
+    assert pending(tree, alone, steep) == {"write_summary": 1}
 
 
 @slow

@@ -31,7 +31,7 @@ def test_each_script_has_a_rule_and_a_log_of_its_name():
         assert f'"../../scripts/{name}.py"' in text and f"/logs/{name}" in text
         assert "start_log(snakemake)" in (ROOT / "scripts" / f"{name}.py").read_text()
         hashed = f'code=library_hash("{name}")' in text
-        assert hashed != (name in downloads() | {"record_config"}), name
+        assert hashed != (name in downloads()), name
 
 
 def test_a_scenario_shares_nothing_that_a_changed_setting_acts_on():

@@ -7,36 +7,65 @@ import time
 from snakemake.io import IOFile
 
 from firstrung.config.outdated import earlier_files, set_aside
+from firstrung.files import write_json
 
 STARTED = time.time()
-RECORD = f"{RESULTS}/config.json"
-# The folder shows that .snakemake/ knows these results; the file, that they were tidied,
-# and for which config.
-TIDIED = STATE / "jobs" / BASELINE / "tidied"
+# The config that the results belong to. Snakemake's account of them is in .snakemake/, so
+# a copy is kept there, to show that the two folders go together. Neither file exists
+# between the start of a run with another config and its end.
+RECORD = Path(RESULTS, "config.json")
+RECORD_COPY = STATE / "jobs" / BASELINE / "tidied"
+CONFIG_CHANGED = str(RECORD_COPY.with_name("changed"))
 
 
-def config_record(wildcards=None):
+def config_record():
     checksums = {path: checksum_at_start(path) for path in NAMED_FILES}
     return plain({"config": SETTINGS, "sha256": checksums})
 
 
-def refuse_forgotten_results():
+def recorded(path):
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def config_is_new():
+    return recorded(RECORD) != config_record()
+
+
+def results_are_unknown():
     """Snakemake would take them for current, whatever settings had made them."""
-    forgotten = Path(RESULTS, "logs").is_dir() and not TIDIED.parent.is_dir()
-    if forgotten and workflow.execution_settings and not workflow.dag_settings.forceall:
+    present = RECORD.exists() or Path(RESULTS, "logs").is_dir()
+    known = RECORD_COPY.parent.is_dir() and recorded(RECORD_COPY) == recorded(RECORD)
+    return present and not known
+
+
+def refuse_unknown_results():
+    if not workflow.execution_settings or not results_are_unknown():
+        return  # A report or a list has no such settings.
+    # To touch a part would leave the rest without a record.
+    asked = workflow.dag_settings
+    if not asked.forceall or (workflow.touch and set(asked.targets) - {"all"}):
         raise WorkflowError(
             f"{RESULTS} is here, but .snakemake/ has no record of what made it. Run "
-            "once with --forceall to make it again, or with --forceall --touch if you "
-            "know that it is current."
+            "once with --forceall to move it all to outdated/ and start again, or with "
+            "--forceall --touch and no target if you know that it is current."
+        )
+
+
+def refuse_outdated_report():
+    """Snakemake reports whatever files it finds. The report's first page calls this."""
+    if config_is_new():
+        raise WorkflowError(
+            f"{RESULTS} was not made from this config and its files as they are now. "
+            "Run the workflow first, or give the --configfile of that run."
         )
 
 
 def targets(stage):
     def files(wildcards):
-        refuse_forgotten_results()
+        refuse_unknown_results()
         if not TARGETS[stage]:
             raise WorkflowError(f"the config turns off all that `{stage}` would make")
-        return [RECORD, *TARGETS[stage]]
+        return TARGETS[stage] + ([CONFIG_CHANGED] if config_is_new() else [])
 
     return files
 
@@ -59,7 +88,7 @@ def current_results():
 
 def tidy():
     """Once for each change of config or input, move away what no longer belongs."""
-    if TIDIED.exists():
+    if RECORD.exists():
         return
     # A file of which Snakemake has no record is the user's own.
     earlier = earlier_files(RESULTS, STARTED)
@@ -71,7 +100,9 @@ def tidy():
         set_aside(old - kept, RESULTS)
         if old - kept:
             logger.warning(f"Moved {len(old - kept)} files to {RESULTS}/outdated/.")
-    TIDIED.write_text(json.dumps(config_record()))
+    Path(CONFIG_CHANGED).unlink(missing_ok=True)
+    for path in (RECORD_COPY, RECORD):
+        write_json(config_record(), path)
 
 
 def failures():
@@ -79,10 +110,13 @@ def failures():
 
 
 onstart:
-    refuse_forgotten_results()
-    TIDIED.parent.mkdir(parents=True, exist_ok=True)
-    if TIDIED.exists() and TIDIED.read_text() != json.dumps(config_record()):
-        TIDIED.unlink()
+    refuse_unknown_results()
+    if results_are_unknown() and not workflow.touch:
+        set_aside(earlier_files(RESULTS, STARTED), RESULTS)
+    RECORD_COPY.parent.mkdir(parents=True, exist_ok=True)
+    if config_is_new() or results_are_unknown():
+        RECORD.unlink(missing_ok=True)
+        RECORD_COPY.unlink(missing_ok=True)
     for failure in failures():
         failure.unlink(missing_ok=True)
 

@@ -26,21 +26,6 @@ rule compare_scenarios:
         "../../scripts/compare_scenarios.py"
 
 
-rule record_config:
-    """A changed config always has this job to do, and so ends in `tidy`."""
-    output:
-        record=RECORD,
-    log:
-        f"{RESULTS}/logs/record_config.log",
-    localrule: True
-    conda:
-        "../../envs/fit.yaml"
-    params:
-        record=config_record,
-    script:
-        "../../scripts/record_config.py"
-
-
 rule write_summary:
     """Every result beside its published or true value."""
     input:

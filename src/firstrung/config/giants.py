@@ -68,6 +68,8 @@ class Giants(Section):
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:
         """Refuse a setting that the source would leave without effect."""
+        if self.source == "none":  # One key turns the giants off, and on again.
+            return self
         if (self.source == "table") != (self.table is not None):
             raise ValueError("`source: table` and `table` must be given together")
         needs = {
