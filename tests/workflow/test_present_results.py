@@ -112,10 +112,8 @@ def test_a_users_table_from_first_run_to_refusals(tmp_path):
     for file, rows in (("older.csv", stars[:200]), (name, stars)):
         rows.rename(columns={"mag": column}).to_csv(tmp_path / file, index=False)
     own = OWN | {"table": name, "columns": {"mag": column}}
-    config, sample = (
-        {"giants": own, "scenarios": []},
-        "results/tiny/sample/giants.parquet",
-    )
+    config = {"giants": own, "scenarios": []}
+    sample = "results/tiny/sample/giants.parquet"
     snakemake(tmp_path, TINY, config, "sample")
     assert len(pd.read_parquet(tmp_path / sample)) == 300
     (tmp_path / "older.csv").replace(tmp_path / name)
@@ -208,15 +206,8 @@ def test_a_stage_leaves_nothing_stale_and_nothing_is_lost(tree):
     extra = "results/m/tip/fits/beta_0.5.json"
     snakemake(tree, SMALL, cut, "all", extra)
     old = {"giants": {"residuals": "results/m/outdated/tip.html"}}
-    snakemake(
-        tree,
-        SMALL,
-        cut,
-        old,
-        {"tip": {"calibration": {"enabled": False}}},
-        "all",
-        extra,
-    )
+    off = {"tip": {"calibration": {"enabled": False}}}
+    snakemake(tree, SMALL, cut, old, off, "all", extra)
     assert (tree / extra).exists() and (results / "outdated/tip~2.html").exists()
     assert (results / "outdated/tip.html").read_bytes() == first
     snakemake(tree, SMALL)

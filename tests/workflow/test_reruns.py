@@ -24,8 +24,15 @@ from workflows import (
 pytestmark = pytest.mark.slow
 
 ARCHIVES = yaml.safe_load((ROOT / "config" / "archives.yaml").read_text())
-BETAS = {"name": "betas", "tip": {"betas": [0.3, 0.8]}}
-ALONE = {**BETAS, "name": "alone", "scenarios": []}
+BETAS = {"name": "betas", "tip": {"betas": [0.3, 0.8]}, "denoise": {"enabled": False}}
+A, B = ({"name": name, "table": "Snakefile"} for name in "ab")
+ALONE = BETAS | {
+    "name": "alone",
+    "galaxies": {"fields": [A, B]},
+    "tip": {"alpha": 0.2},
+    "scenarios": [],
+}
+ONE_GALAXY = {"fit_galaxy": 1, "fit_field": 1}
 SUMMARIES = Counter(["plot_tip", "tabulate_tip", "write_tip_page", "write_summary"])
 CALIBRATION = Counter(
     [
@@ -80,32 +87,22 @@ def test_scenarios_share_all_that_they_do_not_change(tree):
     assert tree.jobs({})["select_giants"] == 3
 
 
-def test_a_new_scenario_adds_only_its_own_jobs(tree):
-    change = {"scenarios": [{"name": "steep", "tip": {"gamma": 0.5}}]}
-    expected = {"fit_field": 3, "adopt_tip": 1, "compare_scenarios": 1}
-    assert tree.reruns(ALONE, change) == expected
-
-
-def test_a_scenario_may_have_a_galaxy_of_its_own(tree):
-    own = {
-        "name": "own",
-        "galaxies": {"fields": [{"name": "M1", "table": "Snakefile"}]},
-    }
-    expected = {"fit_galaxy": 1, "fit_field": 1, "adopt_tip": 1, "compare_scenarios": 1}
-    assert tree.reruns({}, {"scenarios": [own]}) == expected
-
-
-def test_a_scenario_refits_only_the_galaxy_that_it_changes(tree):
-    one, two = ({"name": name, "table": "Snakefile"} for name in "ab")
-    config = {"name": "fields", "galaxies": {"fields": [one, two]}, "scenarios": []}
-    own = {"name": "own", "galaxies": {"fields": [one, two | {"window": 0.8}]}}
-    expected = {"fit_galaxy": 1, "fit_field": 1, "adopt_tip": 1, "compare_scenarios": 1}
-    assert tree.reruns(config, {"scenarios": [own]}) == expected
+@pytest.mark.parametrize(
+    ("scenario", "fits"),
+    [
+        ({"tip": {"gamma": 0.5}}, {"fit_field": 3}),
+        ({"galaxies": {"fields": [A | {"name": "c"}]}}, ONE_GALAXY),
+        ({"galaxies": {"fields": [A, B | {"window": 0.8}]}}, ONE_GALAXY),
+    ],
+    ids=["slope", "new galaxy", "changed galaxy"],
+)
+def test_a_new_scenario_adds_only_its_own_jobs(tree, scenario, fits):
+    jobs = tree.reruns(ALONE, {"scenarios": [{"name": "new", **scenario}]})
+    assert jobs == fits | {"adopt_tip": 1, "compare_scenarios": 1}
 
 
 def test_two_settings_that_swap_values_are_a_change(tree):
-    config = {**ALONE, "name": "swap", "tip": {"betas": [0.3], "alpha": 0.2}}
-    assert tree.reruns(config, {"tip": {"alpha": 0.3, "gamma": 0.2}})["fit_field"] == 6
+    assert tree.reruns(ALONE, {"tip": {"alpha": 0.3, "gamma": 0.2}})["fit_field"] == 3
 
 
 @pytest.mark.parametrize(
@@ -123,12 +120,7 @@ def test_a_stage_is_a_target(tmp_path, stage, last, absent):
     assert jobs[last] == 1 and not only(jobs, absent)
 
 
-def test_one_more_beta_is_one_more_fit(tree):
-    jobs = tree.reruns(ALONE, {"tip": {"betas": [0.3, 0.5, 0.8]}})
-    assert jobs == SUMMARIES + Counter(fit_field=1, adopt_tip=1)
-
-
-def test_one_more_beta_is_one_more_fit_for_each_scenario_too(tree):
+def test_one_more_beta_is_one_more_fit_in_each_run(tree):
     jobs = tree.reruns(BETAS, {"tip": {"betas": [0.3, 0.5, 0.8]}})
     assert jobs == SUMMARIES + Counter(fit_field=3, adopt_tip=3, compare_scenarios=1)
 
