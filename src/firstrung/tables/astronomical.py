@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from astropy.table import MaskedColumn, Table
 
@@ -39,14 +38,10 @@ def open_astronomical(content: bytes, kind: str) -> Source:
 
 
 def _to_astropy(name: str, column: pa.ChunkedArray, unit: str | None) -> MaskedColumn:
-    if column.type in ("int8", "uint16", "uint32", "uint64"):  # VOTable has none.
-        column = column.cast(pa.int64())
-    values: np.ndarray = to_numpy(column.combine_chunks())
-    # Text stays objects, so that one long cell does not widen all. Astropy tells what
-    # they are from the first, which must be there.
-    if values.dtype == object:
-        values = np.ma.getdata(values) if len(values) else values.astype(str)
-    return MaskedColumn(values, name, unit=unit)
+    """Text stays objects, so that one long cell does not widen all."""
+    values = to_numpy(column.cast(pa.int64()) if column.type == "uint64" else column)
+    mask = values.dtype != object and values.mask
+    return MaskedColumn(values.data, name, mask=mask, unit=unit)
 
 
 def write_votable(

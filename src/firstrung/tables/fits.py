@@ -1,7 +1,7 @@
 """FITS tables, through astropy, a piece at a time."""
 
+import io
 import json
-import shutil
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -12,11 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from astropy.io import fits
+from astropy.table import Table
 
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.tables.memory import (
     ATTRS_KEY,
+    element_type,
     is_ragged,
     ragged,
     storable,
@@ -94,69 +96,53 @@ def _column(records: fits.FITS_rec, name: str) -> pa.Array:
 
 
 def write_fits(tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path) -> None:
-    """The header needs the row count and the longest texts, so rows are spooled."""
-    with (
-        tempfile.TemporaryFile(dir=path.parent) as spool,
-        tempfile.TemporaryFile(dir=path.parent) as heap,
-        path.open("wb") as file,
-    ):
-        rows, longest, gaps = _spool(map(storable, tables), spool)
+    """Astropy encodes a piece at a time, once a spool has shown the size of a row."""
+    with tempfile.TemporaryFile(dir=path.parent) as spool, path.open("wb") as file:
+        rows, widths, gaps = _spool(tables, spool)
         spool.seek(0)
         reader = pa.ipc.open_stream(spool)
-        layout = np.dtype(
-            [_field(f, longest.get(f.name), f.name in gaps) for f in reader.schema]
-        )
-        header = _header(reader.schema, layout, gaps, attrs)
-        header["NAXIS2"] = rows
-        file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
-        step = max(1, PIECE_BYTES // layout.itemsize)
-        for batch in reader:
-            for first in range(0, len(batch), step):
-                file.write(_records(batch.slice(first, step), layout, heap).data)
-        header["PCOUNT"] = heap.tell()
-        heap.seek(0)
-        shutil.copyfileobj(heap, file)
+        step = max(1, PIECE_BYTES // (8 * len(reader.schema) + sum(widths.values())))
+        pieces = (b[n : n + step] for b in reader for n in range(0, len(b), step))
+        # Arrays whose length varies share one heap, after the last row.
+        whole = not rows or any(map(is_ragged, reader.schema.types))
+        for piece in [reader.read_all()] if whole else map(pa.table, pieces):
+            header, data = _encode(piece, widths, gaps)
+            if not file.tell():
+                header["NAXIS2"] = rows
+                _describe(header, piece.schema, gaps, attrs)
+                file.write(fits.PrimaryHDU().header.tostring().encode())
+                file.write(header.tostring().encode())
+            file.write(data)
         file.write(bytes(-file.tell() % _RECORD))
-        file.seek(_RECORD)
-        file.write(header.tostring().encode())
 
 
 def _spool(
     tables: Iterable[pa.Table], spool: IO[bytes]
 ) -> tuple[int, dict[str, int], set[str]]:
     """Count the rows, and find the longest texts and the integers with gaps."""
-    rows, writer, longest, gaps = 0, None, dict[str, int](), set()
-    for table in tables:
+    rows, writer, widths, gaps = 0, None, dict[str, int](), set()
+    for table in map(storable, tables):
         if writer is None:
             _check_names(table.column_names)
             writer = pa.ipc.new_stream(spool, table.schema)
-        writer.write_table(table, max_chunksize=2**16)
+        writer.write_table(table.combine_chunks(), max_chunksize=2**17)
         rows += len(table)
         for name, column in zip(table.column_names, table.columns, strict=True):
             if column.type == pa.string():
                 size = pc.max(pc.binary_length(column)).as_py() or 1
-                size = longest[name] = max(size, longest.get(name, 1))
+                size = widths[name] = max(size, widths.get(name, 1))
                 if size > _LONG_TEXT and size * rows > MAX_UNSTREAMED_BYTES:
                     raise Unwritable(
                         f"column {name} has a cell of {size:,} bytes, and FITS would "
                         "pad every row to that; use Parquet or CSV"
                     )
-            elif _has_integer_gaps(name, column):
-                gaps.add(name)
+            elif pa.types.is_integer(element_type(column.type)):
+                values = pc.list_flatten(column) if is_ragged(column.type) else column
+                if to_numpy(values).mask.any():
+                    gaps.add(name)
     assert writer
     writer.close()
-    return rows, longest, gaps
-
-
-def _has_integer_gaps(name: str, column: pa.ChunkedArray) -> bool:
-    """Such a column is stored as 64-bit integers, with a null value."""
-    varies = is_ragged(column.type)
-    values = to_numpy((pc.list_flatten(column) if varies else column).combine_chunks())
-    if values.dtype.kind not in "iu" or not values.mask.any():
-        return False
-    if varies:
-        raise Unwritable(f"column {name} has gaps in its arrays; use Parquet")
-    return True
+    return rows, widths, gaps
 
 
 def _check_names(names: list[str]) -> None:
@@ -169,72 +155,43 @@ def _check_names(names: list[str]) -> None:
             raise Unwritable(f"FITS cannot name a column {name}; use Parquet")
 
 
-def _field(field: pa.Field, longest: int | None, gaps: bool) -> tuple[Any, ...]:
-    if field.type == pa.string():
-        return field.name, f"S{longest}"
-    if is_ragged(field.type):
-        return field.name, ">i8", (2,)  # Its length, and its place in the heap.
-    empty = to_numpy(pa.array([], field.type))
-    return field.name, ">i8" if gaps else _stored_type(empty.dtype), empty.shape[1:]
-
-
-def _stored_type(kind: np.dtype) -> np.dtype:
-    """FITS has no signed bytes, and holds wider unsigned integers only by an offset."""
-    if kind in (np.int8, np.uint16, np.uint32):
-        return np.dtype(">i8")
-    return kind.newbyteorder(">")
-
-
-def _header(
-    schema: pa.Schema, layout: np.dtype, gaps: set[str], attrs: dict[str, Any]
-) -> fits.Header:
-    units = attrs.pop("units", {})
+def _encode(
+    piece: pa.Table, widths: dict[str, int], gaps: set[str]
+) -> tuple[fits.Header, memoryview]:
+    columns = {}
+    for name, column in zip(piece.column_names, piece.columns, strict=True):
+        if name in widths:
+            texts = column.fill_null("").cast(pa.binary()).to_numpy()
+            columns[name] = texts.astype(f"S{widths[name]}")
+            continue
+        values = to_numpy(column)
+        if name in gaps:
+            if is_ragged(column.type) or values.data.max() >= 2**63:
+                raise Unwritable(f"column {name} has gaps; use Parquet")
+            columns[name] = values.astype(np.int64).filled(_NULL)
+        elif values.dtype == bool:  # As bytes, or astropy would make a gap true.
+            columns[name] = (
+                np.ma.where(values, ord("T"), ord("F")).filled(0).astype("B")
+            )
+        else:
+            columns[name] = values.data
     with warnings.catch_warnings(action="ignore"):  # Users' names stay as they are.
-        header = fits.BinTableHDU(np.zeros(0, layout)).header
+        part = fits.table_to_hdu(Table(columns, copy=False), character_as_bytes=True)
+        part.writeto(encoded := io.BytesIO())
+    start = _RECORD + len(part.header.tostring())
+    return part.header, encoded.getbuffer()[start : start + part.size]
+
+
+def _describe(
+    header: fits.Header, schema: pa.Schema, gaps: set[str], attrs: dict[str, Any]
+) -> None:
+    units = attrs.pop("units", {})
     for number, field in enumerate(schema, start=1):
-        if is_ragged(field.type):
-            kind = _stored_type(np.dtype(field.type.value_type.to_pandas_dtype()))
-            letter = fits.ColDefs(np.zeros(0, [("x", kind)]))[0].format
-            header[f"TFORM{number}"] = f"Q{letter}"
-            header.remove(f"TDIM{number}", ignore_missing=True)
+        if element_type(field.type) == pa.bool_():
+            header[f"TFORM{number}"] = header[f"TFORM{number}"].replace("B", "L")
         if field.name in gaps:
             header[f"TNULL{number}"] = _NULL
         if unit := units.get(field.name):
             header[f"TUNIT{number}"] = unit.translate(_ASCII_UNITS)
     if attrs:
         header[ATTRS_KEY] = json.dumps(attrs).replace("'", r"\u0027")
-    return header
-
-
-def _records(batch: pa.RecordBatch, layout: np.dtype, heap: IO[bytes]) -> np.ndarray:
-    records = np.empty(len(batch), layout)
-    for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        if column.type == pa.string():
-            # Few texts differ in a column of flags.
-            coded = column.fill_null("").cast(pa.binary()).dictionary_encode()
-            texts = coded.dictionary.to_numpy(zero_copy_only=False)
-            records[name] = texts.astype(layout[name])[coded.indices.to_numpy()]
-        elif is_ragged(column.type):
-            values = to_numpy(column.flatten())
-            stored = _stored(values, _stored_type(values.dtype))
-            lengths = column.value_lengths().fill_null(0).to_numpy().astype(np.int64)
-            places = heap.tell() + (lengths.cumsum() - lengths) * stored.itemsize
-            records[name] = np.column_stack([lengths, places])
-            heap.write(stored.tobytes())
-        else:
-            stored = _stored(to_numpy(column), layout[name].base)
-            records[name].view(stored.dtype)[...] = stored
-    return records.view(np.uint8)
-
-
-def _stored(values: np.ma.MaskedArray, kind: np.dtype) -> np.ndarray:
-    if kind.kind == "b":
-        return np.ma.where(values, ord("T"), ord("F")).filled(0).astype(np.uint8)
-    if kind == ">u8":
-        return (values.data ^ np.uint64(2**63)).astype(kind)  # Less its offset, TZERO.
-    if values.dtype == np.uint64 and values.data.max(initial=0) >= 2**63:
-        raise Unwritable("a column of integers above 2⁶³ has gaps; use Parquet")
-    stored = values.data.astype(kind)
-    if kind == ">i8":
-        stored[values.mask] = _NULL
-    return stored

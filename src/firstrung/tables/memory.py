@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from firstrung.errors import InputError
 from firstrung.tables.source import Pieces, Source, distinct
@@ -85,19 +86,30 @@ def to_arrow(name: str, column: Any) -> pa.Array | pa.ChunkedArray:
     return array
 
 
-def to_numpy(column: pa.Array) -> np.ma.MaskedArray:
-    """Lists of one size become a further dimension, and other lists objects."""
+def to_numpy(column: pa.ChunkedArray) -> np.ma.MaskedArray:
+    """Lists of one size become a further dimension, and other lists objects.
+
+    Integers of a size that FITS or VOTable lacks are widened.
+    """
     kind = column.type
+    if kind in ("int8", "uint16", "uint32"):
+        return to_numpy(column.cast(pa.int64()))
+    if is_ragged(kind) and kind.value_type in ("int8", "uint16", "uint32", "uint64"):
+        return to_numpy(column.cast(pa.list_(pa.int64())))
     if pa.types.is_fixed_size_list(kind):
         filled = column.fill_null(pa.scalar([None] * kind.list_size, kind))
-        values = to_numpy(filled.flatten())
+        values = to_numpy(pc.list_flatten(filled))
         return values.reshape(len(column), kind.list_size, *values.shape[1:])
-    mask = column.is_null().to_numpy(zero_copy_only=False)
+    mask = column.is_null().to_numpy()
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         column = column.fill_null(pa.scalar(0).cast(kind))
     elif not pa.types.is_floating(kind):
         column = column.fill_null(pa.scalar([] if is_ragged(kind) else "", kind))
-    return np.ma.array(column.to_numpy(zero_copy_only=False), mask=mask)
+    values = column.to_numpy()
+    # Astropy tells what a column of objects holds from the first, which must be there.
+    if values.dtype == object and not len(values):
+        values = values.astype(float if is_ragged(kind) else str)
+    return np.ma.array(values, mask=mask)
 
 
 def ragged(cells: np.ndarray) -> pa.Array:
@@ -109,16 +121,20 @@ def is_ragged(kind: pa.DataType) -> bool:
     return pa.types.is_list(kind) or pa.types.is_large_list(kind)
 
 
+def element_type(kind: pa.DataType) -> pa.DataType:
+    """The type of an array's values, if it has one shape or one varying length."""
+    if is_ragged(kind):
+        return kind.value_type
+    while pa.types.is_fixed_size_list(kind):
+        kind = kind.value_type
+    return kind
+
+
 def storable(table: pa.Table) -> pa.Table:
-    """In the types of FITS, ECSV and VOTable: numbers, arrays of them, and text."""
+    """In the types that FITS, ECSV and VOTable share: numbers, arrays and text."""
     columns = []
     for column in table.columns:
-        kind = column.type
-        if is_ragged(kind):
-            kind = kind.value_type
-        else:
-            while pa.types.is_fixed_size_list(kind):
-                kind = kind.value_type
+        kind = element_type(column.type)
         if pa.types.is_decimal(column.type) or column.type == pa.float16():
             column = column.cast(pa.float64())
         elif not (pa.types.is_integer(kind) or kind in ("float", "double", "bool")):

@@ -2,9 +2,8 @@
 
 import csv
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,7 @@ import pyarrow as pa
 
 from firstrung.errors import InputError
 from firstrung.files import PathLike, is_path, name_of
-from firstrung.numerics.threads import thread_map
-from firstrung.tables.cells import parse, settle_types, typed
+from firstrung.tables.cells import settle_types, with_types
 from firstrung.tables.formats import open_file, output_format
 from firstrung.tables.matching import Plan, make_plan
 from firstrung.tables.memory import open_object, to_frame
@@ -25,7 +23,6 @@ from firstrung.tables.source import (
     MAX_ROWS_IN_MEMORY,
     Pieces,
     Source,
-    distinct,
 )
 from firstrung.tables.values import Standardiser
 
@@ -114,8 +111,8 @@ def iter_stars(
     with _naming(path):
         source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
-        types = _types(source, plan.columns)
-        for _, stars in _chunks(source, plan, plan.columns, types, rows):
+        types = settle_types(source.pieces(plan.columns)) if source.headings else {}
+        for _, stars in _chunks(source, plan, plan.columns, rows, types):
             yield stars
 
 
@@ -127,34 +124,35 @@ def iter_rows_and_stars(
     columns: Mapping[str, str] | None = None,
     bands: Sequence[Bands] | None = None,
     rows: int = CHUNK_ROWS,
+    carried: bool = False,
     bound_for: PathLike | None = None,
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each chunk as `read_table` would give it, and as `read_stars` would.
 
     Args:
-        bound_for: The file to which the table's own columns will be written. They then
-            come in Arrow's types, to arrive unchanged: from text to text letter for
-            letter, and else as numbers only where their spelling means nothing.
+        carried: Text columns that give no quantity become numbers only where their
+            spelling means nothing.
+        bound_for: The file to which the table's own columns will be written. They are
+            then `carried` in Arrow's types, and from text to text letter for letter.
     """
     with _naming(path):
         source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
-        layout, names, exact = source.layout, source.names, set()
-        verbatim = False
-        if layout and bound_for:
-            exact = set(names) - {*plan.columns, *source.attrs.get("units", {})}
-            to_text = output_format(bound_for) in ("csv", "tsv")
-            verbatim = to_text and not layout.decimal_comma
-            names = distinct(layout.headings) if to_text else names
-        types = _types(source, plan.columns if verbatim else source.names, exact)
-        for table, stars in _chunks(source, plan, source.names, types, rows):
-            table = table if verbatim else _cast(source, table, types)
+        to_text = bound_for and output_format(bound_for) in ("csv", "tsv")
+        headings = source.headings if to_text else None
+        types = {}
+        if source.headings:  # A first pass, so that all chunks agree on the types.
+            exact = {*source.names} - {*plan.columns, *source.attrs.get("units", {})}
+            pieces = source.pieces(plan.columns if to_text else source.names)
+            types = settle_types(pieces, exact if carried or bound_for else ())
+        for table, stars in _chunks(source, plan, source.names, rows, types):
+            own = (
+                table.rename_columns(headings) if headings else with_types(table, types)
+            )
             if bound_for:
-                frame = table.rename_columns(names).to_pandas(
-                    types_mapper=pd.ArrowDtype, ignore_metadata=True
-                )
+                frame = own.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
             else:
-                frame = to_frame(table)
+                frame = to_frame(own)
             frame.attrs = dict(source.attrs)
             yield frame, stars
 
@@ -166,13 +164,7 @@ def _naming(name: PathLike) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {' '.join(str(error).split())}") from None
-    except (
-        OSError,
-        ValueError,
-        EOFError,
-        csv.Error,
-        pa.ArrowException,
-    ) as error:
+    except (OSError, ValueError, EOFError, csv.Error, pa.ArrowException) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{name}: cannot be read: {cause}") from None
 
@@ -193,10 +185,7 @@ def _whole(source: Source, columns: Sequence[str]) -> pa.Table:
         if (rows := source.rows or rows + len(piece)) > MAX_ROWS_IN_MEMORY:
             raise InputError(f"has over {MAX_ROWS_IN_MEMORY:,} rows, the limit")
     table = pa.concat_tables(pieces)
-    if not source.layout:
-        return table
-    comma = source.layout.decimal_comma
-    return pa.table(thread_map(lambda n: typed(n, table[n], comma), columns), columns)
+    return with_types(table, settle_types([table])) if source.headings else table
 
 
 def _plan(
@@ -206,63 +195,31 @@ def _plan(
     columns: Mapping[str, str] | None,
     bands: Sequence[Bands] | None,
 ) -> Plan:
-    plan = make_plan(
-        source.names,
-        required,
-        optional,
-        columns or {},
-        bands,
-        source.attrs.get("filters", {}),
-    )
+    columns, filters = columns or {}, source.attrs.get("filters", {})
+    plan = make_plan(source.names, required, optional, columns, bands, filters)
     # What the file says of its own mag and colour holds while they are the ones taken.
     kept = {name for name, recipe in plan.recipes.items() if recipe.column == name}
     stored = {n: b for n, b in source.attrs.get("bands", {}).items() if n in kept}
     shared = source.attrs.get("shared_band", {}) if "mag" in kept else {}
     allowed = list(dict.fromkeys(option.mag for option in bands or ()))
-    if (
-        bands
-        and "mag" not in (columns or {})
-        and stored.get("mag") not in [None, *allowed]
-    ):
+    if bands and "mag" not in columns and stored.get("mag") not in [None, *allowed]:
         raise InputError(f"its mag is in {stored['mag']}, not {' or '.join(allowed)}")
     shared = {name: sign for name, sign in shared.items() if name in kept}
     return Plan(plan.recipes, stored | plan.bands, shared | plan.shared_band)
-
-
-def _types(
-    source: Source, columns: Sequence[str], exact: Collection[str] = ()
-) -> dict[str, pa.DataType]:
-    """A first pass over text, so that all chunks agree, and a bad line is met early."""
-    if not source.layout:
-        return {}
-    return settle_types(source.pieces(columns), source.layout.decimal_comma, exact)
-
-
-def _cast(
-    source: Source, table: pa.Table, types: Mapping[str, pa.DataType]
-) -> pa.Table:
-    comma = bool(source.layout and source.layout.decimal_comma)
-
-    def cast(name: str) -> pa.ChunkedArray:
-        return parse(table[name], types[name], comma) if name in types else table[name]
-
-    return pa.table(thread_map(cast, table.column_names), table.column_names)
 
 
 def _chunks(
     source: Source,
     plan: Plan,
     columns: Sequence[str],
-    types: Mapping[str, pa.DataType],
     rows: int,
+    types: Mapping[str, pa.DataType],
 ) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
     """Chunks of just `rows` rows, but for the last; one even if the table is empty."""
     standardiser = Standardiser(plan, source.attrs)
     size = rows * math.ceil(_CONTEXT_ROWS / rows)
     for block, last in _blocks(source.pieces(columns), size):
-        cells = (
-            _cast(source, block.select(plan.columns), types) if plan.columns else block
-        )
+        cells = with_types(block.select(plan.columns), types) if plan.columns else block
         stars = standardiser.stars(cells, last=last)
         for first in range(0, max(len(block), 1), rows):
             chunk = stars.iloc[first : first + rows].reset_index(drop=True)
@@ -271,9 +228,9 @@ def _chunks(
 
 def _blocks(pieces: Pieces, size: int) -> Iterator[tuple[pa.Table, bool]]:
     """Blocks of `size` rows, and whether each is the last, which takes a short rest."""
-    waiting = next(pieces)
-    for piece in chain([waiting[:0]], pieces):
-        waiting = pa.concat_tables([waiting, piece])
+    waiting = None
+    for piece in pieces:
+        waiting = piece if waiting is None else pa.concat_tables([waiting, piece])
         while len(waiting) >= size + _CONTEXT_ROWS:
             yield waiting[:size], False
             waiting = waiting[size:]

@@ -6,8 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from firstrung.tables.layout import Layout
-
 MAX_COLUMNS = 5_000
 MAX_ROWS_IN_MEMORY = 100_000_000
 MAX_BYTES_IN_MEMORY = 20 * 10**9
@@ -25,14 +23,15 @@ class Unwritable(Exception):
 class Source:
     """`pieces(columns)` yields the rows in order, in at least one piece.
 
-    A table with a `layout` declares no types, and all its cells come as text.
+    Only a table of plain text has `headings`, its names as they stand in the header
+    with any unit. It declares no types, so all its cells come as text.
     """
 
     names: list[str]
     pieces: Callable[[Sequence[str]], Pieces]
     attrs: dict[str, Any] = field(default_factory=dict)
     rows: int | None = None
-    layout: Layout | None = None
+    headings: list[str] | None = None
 
 
 def distinct(names: Sequence[str]) -> list[str]:

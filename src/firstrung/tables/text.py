@@ -19,6 +19,7 @@ from firstrung.tables.source import Pieces, Source, distinct
 
 BLOCK_BYTES = 2**21
 _WRITTEN_ROWS = 2**14
+_NUMBER_CELL = rf"^\s*({NUMBER.pattern})\s*$"
 
 Opener = Callable[[], pa.NativeFile]
 logger = logging.getLogger(__name__)
@@ -42,14 +43,15 @@ def open_text(opener: Opener, layout: Layout) -> Source:
                 table.validate(full=True)
             except pa.ArrowInvalid:
                 raise InputError("is not UTF-8 text; save it as UTF-8") from None
-            yield table
+            yield _with_points(table) if layout.decimal_comma else table
         # A quote that is left open in the last column swallows all further rows.
         for line in bytes(last or b"").splitlines()[1:][-1:]:
             if line.count(layout.separator.encode()) == len(names) - 1:
                 raise InputError(f"has a quote in column {names[-1]} that never closes")
 
     units = {n: unit for n, unit in zip(names, layout.units, strict=True) if unit}
-    return Source(names, pieces, {"units": units} if units else {}, layout=layout)
+    attrs = {"units": units} if units else {}
+    return Source(names, pieces, attrs, headings=distinct(layout.headings))
 
 
 def write_text(
@@ -148,17 +150,31 @@ def _without_comments(table: pa.Table, layout: Layout) -> pa.Table:
     hashed = pc.starts_with(table[0], "#").fill_null(False)
     if not pc.any(hashed).as_py():
         return table
-    lines, number = table.filter(hashed), rf"\s*({NUMBER.pattern})\s*$"
+    lines = table.filter(hashed)
     star = _matches(lines[0], r"^#\S") & (not layout.numbered)
     for column in lines.columns[1:]:
-        star |= _matches(column, f"^{number}")
-    struck = _matches(lines[0], f"^#+{number}") & layout.numbered
+        star |= _matches(column, _NUMBER_CELL)
+    struck = _matches(pc.utf8_ltrim(lines[0], "#"), _NUMBER_CELL) & layout.numbered
     comment = struck | _matches(lines[0], "^#+$") & (layout.separator == " ")
     if struck.any():
         logger.warning("%d rows that start with # are taken for comments", struck.sum())
     kept = ~hashed.to_numpy()
     kept[~kept] = star & ~comment
     return table.filter(kept)
+
+
+def _with_points(table: pa.Table) -> pa.Table:
+    """Decimal commas become points. Beside them, a point may group thousands."""
+    columns = {}
+    for name, text in zip(table.column_names, table.columns, strict=True):
+        if (grouped := _matches(text, r"^\s*[-+]?[1-9]\d?\d?\.\d{3}\s*$")).any():
+            raise InputError(
+                f"column {name} has {text[grouped.argmax()]} among decimal commas; "
+                "save with one decimal mark, and no thousands separators"
+            )
+        numbers = _matches(text, _NUMBER_CELL)
+        columns[name] = pc.if_else(numbers, pc.replace_substring(text, ",", "."), text)
+    return pa.table(columns)
 
 
 def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping
 from copy import deepcopy
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
-from firstrung.tables.cells import cleaned, first_non_number, parse, typed
+from firstrung.tables.cells import cleaned, parse, settle_types, with_types
 from firstrung.tables.matching import Plan, Recipe
 from firstrung.tables.memory import to_frame
 from firstrung.tables.names import UNITS, error_names, is_identifier, key
@@ -134,14 +135,12 @@ class Standardiser:
         column = self.table[name]
         if pa.types.is_nested(column.type):
             raise InputError(f"column {name} holds arrays, not one number a star")
-        if not pa.types.is_floating(column.type) and not pa.types.is_integer(
-            column.type
-        ):
+        if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
             column = _as_numbers(column)
         if column.type == pa.string():
             if standard == "deg" and (angles := _sexagesimal(column)) is not None:
                 return angles * (15 if quantity == "ra" else 1)
-            row, cause = first_non_number(column), "is not a number"
+            row, cause = _first_non_number(column), "is not a number"
             if re.fullmatch(r"[-+\d .]+,[\d .,]+", column[row].as_py()):
                 cause += "; save with one decimal mark, and no thousands separators"
             raise self._fault(name, row, cause)
@@ -179,7 +178,8 @@ class Standardiser:
             column = pc.replace_substring_regex(column, r"^Gaia E?DR\d ", "")
         # One chunk's digits do not show that the next holds no names.
         if (self.whole or key(name) in _DESIGNATIONS) and column.type == pa.string():
-            column = typed("source_id", column, False)
+            cells = pa.table({"source_id": column})
+            column = with_types(cells, settle_types([cells]))[0]
         if column.type == pa.string() and len(column):
             exponent = pc.match_substring_regex(column, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
             if (row := pc.index(exponent, True).as_py()) >= 0:
@@ -221,6 +221,13 @@ def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """As floats if it can be, and else as text."""
     text = column.cast(pa.string())
     return text if (numbers := parse(text, pa.float64())) is None else numbers
+
+
+def _first_non_number(text: pa.ChunkedArray) -> int:
+    def fails(row: int) -> bool:
+        return parse(text[: row + 1], pa.float64()) is None
+
+    return bisect(range(len(text)), False, key=fails)
 
 
 def _sexagesimal(text: pa.ChunkedArray) -> np.ndarray | None:
