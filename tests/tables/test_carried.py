@@ -88,9 +88,12 @@ def test_arrays_gaps_and_units_pass_between_formats(tmp_path, monkeypatch, start
         "epochs": [[1.5, 2.0], [3.0, 4.0], [5.0]],
         "matrix": np.arange(18).reshape(3, 2, 3).tolist(),
         "count": [1, None, 3],
+        "byte": [-1, 0, 3],
+        "variable": [True, False, True],
         "parallax": [0.5, None, 0.25],
     }
     types = {"matrix": pa.list_(pa.list_(pa.int32(), 3), 2), "count": pa.int16()}
+    types["byte"] = pa.int8()
     table = pa.table({n: pa.array(c, types.get(n)) for n, c in columns.items()})
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
     frame.attrs["units"] = {"parallax": "arcsec"}
@@ -137,17 +140,29 @@ def test_denoise_writes_every_row_with_its_own_cells(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", DESCRIBED)
-def test_text_may_start_with_a_gap(tmp_path, suffix):
-    write_table({"note": [None, "a"], "mag": [1, 2]}, path := tmp_path / f"t.{suffix}")
-    assert read_table(path)["note"].fillna("").tolist() == ["", "a"]
+@pytest.mark.parametrize("cells", [[None, "a"], [None, False], [[], [True, False]]])
+def test_a_column_may_start_with_a_gap(tmp_path, suffix, cells):
+    write_table({"note": cells, "mag": [1, 2]}, path := tmp_path / f"t.{suffix}")
+    write_table(path, tmp_path / "back.parquet")
+    first, second = by_astropy(tmp_path / "back.parquet")["note"]
+    assert first in (cells[0], "")
+    assert second == cells[1]
 
 
-def test_what_fits_cannot_hold_is_refused(tmp_path):
-    with pytest.raises(InputError, match="at most 999 columns"):
-        write_table({f"c{n}": [1] for n in range(1000)}, tmp_path / "wide.fits")
-    for column in (pa.array([2**63, None], pa.uint64()), pa.array([[1, None], [2]])):
-        with pytest.raises(InputError, match="has gaps"):
-            write_table({"n": column}, tmp_path / "gaps.fits")
+@pytest.mark.parametrize(
+    ("suffix", "table", "message"),
+    [
+        ("fits", {f"c{n}": [1] for n in range(1000)}, "at most 999 columns"),
+        ("fits", {"n": pa.array([2**63, None], pa.uint64())}, "column n has gaps"),
+        ("fits", {"n": pa.array([[1, None], [2]])}, "column n has gaps"),
+        ("fits", {"ϖ": [1.0]}, "cannot name a column ϖ"),
+        ("vot", {"n": pa.array([2**63], pa.uint64())}, "column n has integers above"),
+        ("csv", {"n": pa.array([b"\xff"])}, "column n is no text"),
+    ],
+)
+def test_what_a_format_cannot_hold_is_refused(tmp_path, suffix, table, message):
+    with pytest.raises(InputError, match=message):
+        write_table(table, tmp_path / f"stars.{suffix}")
     assert not list(tmp_path.iterdir())
 
 

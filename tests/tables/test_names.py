@@ -52,14 +52,22 @@ def test_a_band_comes_with_its_own_colour_and_errors(options, values, bands, sha
     assert attrs.get("shared_band", {}).get("colour") == shared
 
 
-def test_a_choice_of_bands_is_not_made_blindly():
-    with pytest.raises(InputError, match="magnitudes in I and G and J"):
-        one(MIXED)
-
-
-def test_the_tip_takes_no_other_band_for_i():
-    with pytest.raises(InputError, match="no column for mag in F814W or I"):
-        one({"phot_g_mean_mag": 9}, ["mag"], bands=TIP_BANDS)
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (MIXED, {}, "magnitudes in I and G and J"),
+        (MIXED, {"columns": {"magg": "Jmag"}}, "magg.*no such quantity"),
+        (MIXED, {"columns": {"mag": "Z"}}, "no column Z for mag"),
+        (
+            {"phot_g_mean_mag": 9},
+            {"bands": TIP_BANDS},
+            "no column for mag in F814W or I",
+        ),
+    ],
+)
+def test_a_band_is_not_guessed(cells, options, message):
+    with pytest.raises(InputError, match=message):
+        one(cells, **options)
 
 
 @pytest.mark.parametrize(
@@ -140,18 +148,6 @@ def test_a_chosen_column_does_not_borrow_the_error_of_another():
 def test_a_chosen_mag_does_not_borrow_the_colour_of_another():
     cells = {"mag": 10, "colour": 1.5, "I": 9, "V": 11}
     assert one(cells, ["mag", "colour"], columns={"mag": "I"})[0] == [9, 2]
-
-
-@pytest.mark.parametrize(
-    ("columns", "message"),
-    [
-        ({"magg": "Jmag"}, "magg.*no such quantity"),
-        ({"mag": "Z"}, "no column Z for mag"),
-    ],
-)
-def test_a_wrong_mapping_is_refused(columns, message):
-    with pytest.raises(InputError, match=message):
-        one(MIXED, columns=columns)
 
 
 def test_further_colours():

@@ -1,5 +1,7 @@
 """Stand-ins and unstated units are noticed, and real stars are left alone."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,8 +29,10 @@ def sky(seed=0, rows=600, decimals=3):
     return pd.DataFrame(table)
 
 
-@pytest.mark.parametrize("count", [1, 30, 400])
-@pytest.mark.parametrize("stand_in", [0, -1, -9, -9.99, 30, 50, 99.999, -999])
+@pytest.mark.parametrize(
+    ("stand_in", "count"),
+    [*product([0, -1, -9, -9.99, 30, 50, 99.999, -999], [1, 30, 400]), (32.767, 30)],
+)
 def test_a_stand_in_is_a_missing_magnitude(stand_in, count):
     table = sky()
     table.loc[: count - 1, "Bmag"] = stand_in
@@ -38,19 +42,29 @@ def test_a_stand_in_is_a_missing_magnitude(stand_in, count):
     assert np.flatnonzero(stars["colour"].isna()).tolist() == list(range(count + 1))
 
 
-def test_a_stand_in_among_measured_values_is_told_by_its_number():
+@pytest.mark.parametrize(
+    ("name", "stand_in", "count"),
+    [
+        ("colour", 0, 30),
+        *product(["parallax"], [-999, -1000, 1e20], [1, 5]),
+        *product(["parallax"], [0, -1, -9.99, 99.99], [30]),
+        ("parallax_error", 99.99, 1),
+        ("ra", -999, 1),
+        ("dec", -99, 1),
+    ],
+)
+def test_a_stand_in_in_another_column(name, stand_in, count):
     table = sky().assign(colour=lambda t: t["Bmag"] - t["V"]).drop(columns="Bmag")
-    table.loc[:29, "colour"] = 0
-    table.loc[:4, "parallax"] = -999
-    stars = standardise(table, WANTED)
-    assert stars.isna().sum().tolist() == [5, 0, 0, 30, 0]
+    table.loc[: count - 1, name] = stand_in
+    gaps = standardise(table, WANTED).isna().sum()
+    assert gaps[gaps > 0].to_dict() == {name if name in WANTED else "sin_b": count}
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 2, 3])
 @pytest.mark.parametrize("rows", [12, 100, 20_000])
 def test_measured_magnitudes_are_kept_however_rounded(rows, decimals):
     for seed in range(5):
-        table = sky(seed, rows, decimals)
+        table = sky(seed, rows, decimals).round({"parallax": max(decimals, 1)})
         table.loc[0, ["V", "Bmag", "parallax"]] = [0.0, 0.0, 130.0]  # Vega.
         assert not standardise(table, WANTED).isna().any(axis=None)
 
@@ -63,6 +77,7 @@ def test_measured_magnitudes_are_kept_however_rounded(rows, decimals):
         ({"parallax_error": 1e3}, "uas", "in microarcsec"),
         ({"parallax": 1e3, "parallax_error": 1e3}, "uas", "in microarcsec"),
         ({"ra": 1 / 15}, "hour", "in hours"),
+        ({"ra": np.pi / 180, "dec": np.pi / 180}, "rad", "in radians"),
     ],
 )
 def test_an_unstated_unit_is_asked_for(tmp_path, factors, unit, message):
@@ -79,7 +94,9 @@ def test_an_unstated_unit_is_asked_for(tmp_path, factors, unit, message):
     pd.testing.assert_frame_equal(read_stars(path, WANTED), expected)
 
 
-@pytest.mark.parametrize(("ra", "dec"), [((0, 24), 12), ((10, 14), 90), ((0, 20), 90)])
+@pytest.mark.parametrize(
+    ("ra", "dec"), [((0, 24), 12), ((10, 14), 90), ((0, 20), 90), ((1.5, 4.5), 1.5)]
+)
 def test_a_cone_or_strip_at_small_ra_is_in_degrees(ra, dec):
     rng = np.random.default_rng(0)
     table = {"ra": rng.uniform(*ra, 500), "dec": rng.uniform(-dec, dec, 500)}

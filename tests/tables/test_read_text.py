@@ -38,6 +38,8 @@ VARIANTS = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "title": "Table 1: my stars, 2024\n" + CLEAN,
     "padded title": "My stars,,\n,,\n" + CLEAN,
+    "padded title with a number": "Epoch,2016.0,,\n" + CLEAN.replace("\n", ",\n"),
+    "Markdown": HEADER.replace(",", "|") + ":--|--:|:-:\n" + ROWS.replace(",", "|"),
     "title as wide": "Three word title\n" + CLEAN.replace(",", " "),
     "comments": "# a, b, c\n" + HEADER + "# 1,2,3\n" + ROWS + "#end",
     "commented header": "# " + CLEAN,
@@ -90,6 +92,8 @@ def test_variants_give_the_clean_result(saved, variant, pack):
         ((CLEAN + "13,0.5\n").replace(",", " "), "line 5 has 2 cells"),
         (CLEAN + "13,about 2,9\n", "column parallax, row 4: 'about 2' is not a number"),
         (CLEAN + '13,"1,093.5",9\n', "thousands separators"),
+        (VARIANTS["decimal commas"] + "1;2;3\n" * 300 + "1;1.093;9\n", "thousands"),
+        (VARIANTS["decimal commas"] + "13;#DIV/0!;9\n", "row 4: '#DIV/0!' is not"),
         (CLEAN + "1.09274E+18,1,9\n", r"source_id, row 4: '1.09274E\+18' has lost"),
         (CLEAN + "1.09274E+12,1,9\n", "has lost digits"),
         (HEADER + "1092743175930910000,1,9\n" * 6, "has lost digits"),
@@ -130,9 +134,10 @@ def test_a_header_alone_is_a_table_of_no_stars(saved):
     assert [len(chunk) for chunk in iter_stars(saved(HEADER), WANTED)] == [0]
 
 
-def test_a_row_stays_if_only_the_wanted_cells_are_blank(saved):
-    stars = read_stars(saved("name,mag\nVega,0.0\nMira,\n,\nAlgol,null\n"), ["mag"])
-    np.testing.assert_array_equal(stars["mag"], [0, np.nan, np.nan])
+@pytest.mark.parametrize("gap", ["", "null", "NONE", "masked", "—", r"\nodata"])
+def test_a_row_stays_if_only_the_wanted_cells_are_blank(saved, gap):
+    path = saved(f"name,mag\nAlgol,{gap}\nVega,0.0\nMira,\n,\n")
+    np.testing.assert_array_equal(read_stars(path, ["mag"])["mag"], [np.nan, 0, np.nan])
 
 
 def test_other_columns_lose_nothing(saved):
@@ -141,6 +146,8 @@ def test_other_columns_lose_nothing(saved):
     assert table["code"].tolist() == ["007", "012"]
     assert table["big"].tolist() == [2**53 + 1, pd.NA]
     assert table["note"].tolist() == ["a\n#b, c", "x"]
+    table = read_table(saved("papers;mag\n1,2;9,5\n1,2,3;8\n"))
+    assert table.to_dict("list") == {"papers": ["1,2", "1,2,3"], "mag": [9.5, 8]}
 
 
 def test_chunks_agree_on_types_that_only_late_rows_show(saved, monkeypatch):

@@ -45,11 +45,8 @@ def test_round_trip(tmp_path, suffix, seed):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_no_rows(tmp_path, suffix):
-    write_table(random_table(0)[:0], tmp_path / f"stars{suffix}")
-    assert read_stars(tmp_path / f"stars{suffix}", ["source_id", "parallax"]).shape == (
-        0,
-        2,
-    )
+    write_table(random_table(0)[:0], path := tmp_path / f"stars{suffix}")
+    assert read_stars(path, ["source_id", "parallax"]).shape == (0, 2)
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".fits", ".csv", ".ecsv", ".vot"])
@@ -132,11 +129,6 @@ def test_the_row_limit_holds_for_whole_tables_only(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="over 30 rows, the limit"):
         read_table(path)
     assert sum(map(len, read.iter_stars(path, ["parallax"]))) == 40
-
-
-def test_a_name_that_fits_cannot_hold_is_refused(tmp_path):
-    with pytest.raises(InputError, match="cannot name a column ϖ"):
-        write_table(pd.DataFrame({"ϖ": [1.0]}), tmp_path / "stars.fits")
 
 
 def test_scaled_and_unsigned_fits_columns(tmp_path):

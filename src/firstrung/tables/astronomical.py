@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from astropy.table import MaskedColumn, Table
 
@@ -39,7 +40,11 @@ def open_astronomical(content: bytes, kind: str) -> Source:
 
 def _to_astropy(name: str, column: pa.ChunkedArray, unit: str | None) -> MaskedColumn:
     """Text stays objects, so that one long cell does not widen all."""
-    values = to_numpy(column.cast(pa.int64()) if column.type == "uint64" else column)
+    values = to_numpy(column)
+    if values.dtype == np.uint64:
+        if values.data.max(initial=0) >= 2**63:
+            raise Unwritable(f"column {name} has integers above 2⁶³; use Parquet")
+        values = np.ma.array(values, dtype=np.int64)
     mask = values.dtype != object and values.mask
     return MaskedColumn(values.data, name, mask=mask, unit=unit)
 

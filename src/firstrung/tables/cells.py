@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from firstrung.numerics.threads import thread_map
 from firstrung.tables.names import is_identifier
 
-_NOTHING = "nan NaN NAN null NULL Null None NA N/A n/a #N/A <NA> - -- --- ... INDEF"
-MISSING = ["", *_NOTHING.split()]
+_NOTHING = r"nan null none na n/a #n/a <na> masked indef \nodata \n ... - -- --- ----"
+# In any letter case.
+MISSING = ["", *_NOTHING.split(), "\N{EN DASH}", "\N{EM DASH}"]
 _PROBE = 64
 # A column has the first type that can hold every sort of cell in it, and else is text.
 _SORTS = {
@@ -23,7 +24,8 @@ _SORTS = {
 def cleaned(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without padding, typeset minus signs and words for nothing."""
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "−", "-")
-    return pc.if_else(pc.is_in(text, pa.array(MISSING, text.type)), None, text)
+    missing = pc.is_in(pc.ascii_lower(text), pa.array(MISSING, text.type))
+    return pc.if_else(missing, None, text)
 
 
 def parse(text: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:

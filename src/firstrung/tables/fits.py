@@ -168,7 +168,7 @@ def _encode(
         if name in gaps:
             if is_ragged(column.type) or values.data.max() >= 2**63:
                 raise Unwritable(f"column {name} has gaps; use Parquet")
-            columns[name] = values.astype(np.int64).filled(_NULL)
+            columns[name] = np.ma.filled(values.astype(np.int64), _NULL)
         elif values.dtype == bool:  # As bytes, or astropy would make a gap true.
             columns[name] = (
                 np.ma.where(values, ord("T"), ord("F")).filled(0).astype("B")

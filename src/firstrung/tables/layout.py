@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from firstrung.errors import InputError
+from firstrung.tables.cells import MISSING
 from firstrung.tables.units import is_unit
 
 HEAD_BYTES = 2**20
@@ -87,9 +88,13 @@ def _with_separator(
         not rows and len(body) > 1 and (separator == " " or width == 1)
     ):
         return None
+    # A spreadsheet pads a title, which may hold a number, with empty cells.
+    rows = [row for row in rows if 2 * row.cells.count("") < width] or rows
     above = [line for line in lines if not rows or line.end < rows[0].end]
     headers = [h for h in above if len(h.cells) == width and _are_names(h.cells)]
     headers = [line for line in headers if not line.comment] or headers
+    # A star that has only words and gaps looks like a line of names.
+    headers = [line for line in headers if not _has_gap(line.cells[1:])] or headers
     if not headers:
         return None
     last = header = headers[-1] if rows else headers[0]
@@ -149,5 +154,9 @@ def _are_units(cells: list[str]) -> bool:
     return 2 * len(units) >= len(filled) > 0
 
 
+def _has_gap(cells: list[str]) -> bool:
+    return any(cell.lower() in MISSING for cell in cells)
+
+
 def _is_rule(cells: list[str]) -> bool:
-    return not "".join(cells).strip("-=+ ")
+    return not "".join(cells).strip("-=+: ")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
-from firstrung.tables.source import Pieces, Source, distinct
+from firstrung.tables.source import Pieces, Source, Unwritable, distinct
 
 # Where `attrs` is kept, as JSON: a FITS keyword, an ECSV meta key, a VOTable INFO.
 ATTRS_KEY = "FIRSTRUN"
@@ -114,7 +114,9 @@ def to_numpy(column: pa.ChunkedArray) -> np.ma.MaskedArray:
 
 def ragged(cells: np.ndarray) -> pa.Array:
     """From arrays whose length varies."""
-    return pa.array([_native(np.asarray(cell).flatten()) for cell in cells])
+    arrays = [_native(np.asarray(cell).flatten()) for cell in cells]
+    empty = max(arrays, key=len, default=np.empty(0))[:0]  # In the type of the others.
+    return pa.array([array if len(array) else empty for array in arrays])
 
 
 def is_ragged(kind: pa.DataType) -> bool:
@@ -132,24 +134,27 @@ def element_type(kind: pa.DataType) -> pa.DataType:
 
 def storable(table: pa.Table) -> pa.Table:
     """In the types that FITS, ECSV and VOTable share: numbers, arrays and text."""
-    columns = []
-    for column in table.columns:
+    columns = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
         kind = element_type(column.type)
         if pa.types.is_decimal(column.type) or column.type == pa.float16():
             column = column.cast(pa.float64())
         elif not (pa.types.is_integer(kind) or kind in ("float", "double", "bool")):
-            column = as_text(column)
-        columns.append(column)
-    return pa.table(columns, names=table.column_names)
+            column = as_text(name, column)
+        columns[name] = column
+    return pa.table(columns)
 
 
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def as_text(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrays and structures are written as JSON."""
-    if not pa.types.is_nested(column.type):
+    if pa.types.is_nested(column.type):
+        cells = column.to_pylist()
+        texts = [None if c is None else json.dumps(c, default=str) for c in cells]
+        return pa.chunked_array([texts], pa.string())
+    try:
         return column.cast(pa.string())
-    cells = column.to_pylist()
-    texts = [None if cell is None else json.dumps(cell, default=str) for cell in cells]
-    return pa.chunked_array([texts], pa.string())
+    except pa.ArrowException:
+        raise Unwritable(f"column {name} is no text or number; use Parquet") from None
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 _NINES = [0.9, 0.99, 0.999, 0.9999]
-_BELOW_TENS = np.add.outer([0, 9, 19, 29, 39, 49], _NINES).ravel()
-_ROUND = np.concatenate([np.arange(-89.0, 90), _BELOW_TENS, -_BELOW_TENS])
+_BELOW_TENS = np.add.outer([0, 9, 19, 29, 39, 49, 99], _NINES).ravel()
+_ROUND = np.concatenate([np.arange(-89.0, 90), _BELOW_TENS, -_BELOW_TENS]).round(4)
 _ROUNDING = 1e-5  # Of single precision.
 # With fewer measured values than this, a column says nothing of what is usual in it.
 _LEAST_VALUES = 10
 # A round value this far from every measured one, in mag, is no measurement.
 _GAP = 3.0
+# Beyond this magnitude the commonest value is suspect, round or not: 32.767, 88.888.
+_FAINTEST = 30.0
 # The few stars that outshine a whole table are nearer than 100 pc.
 _NEARBY_PARALLAX = 10.0
 # Surveys' median parallax errors, in mas: Gaia's best is 0.01, and Hipparcos's 1.
@@ -20,47 +22,62 @@ _LEAST_ERROR, _GREATEST_ERROR = 0.003, 8.0
 _LEAST_SIGNAL = 0.1
 
 
-def stand_ins(
+def no_magnitude(
     values: np.ndarray, parallaxes: Callable[[], np.ndarray | None]
 ) -> np.ndarray:
     """Which magnitudes or colours stand for a missing one, as 0, -9.99 and 50 do.
 
-    A stand-in is a whole number or ends in nines, and does not belong with the rest:
-    it is far more frequent than any value within a magnitude of it, or it lies far
-    from all measured values. But a table's brightest star or two may stand alone, even
-    at V = 0.00 if the parallax shows that they are near.
+    A table's brightest star or two may stand alone at a round value, even at V = 0.00
+    if the parallax shows that they are near.
     """
-    ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.inf)]
-    starts = np.searchsorted(ordered, _ROUND - _ROUNDING)
-    counts = np.searchsorted(ordered, _ROUND + _ROUNDING) - starts
+    levels = _ROUND
+    faint = np.unique_counts(values[np.abs(values) > _FAINTEST].round(4))
+    if faint.counts.max(initial=0) > 2:
+        levels = np.union1d(levels, faint.values[faint.counts.argmax()])
     found = np.zeros(len(values), bool)
+    for level, count in _misfits(values, levels):
+        cells = np.abs(values - level) < _ROUNDING
+        if count <= 2 and 1 < level < min(9.5, np.nanmedian(values)):
+            continue
+        if count <= 2 and -1.5 < level <= 1 and (parallax := parallaxes()) is not None:
+            cells &= ~(parallax > _NEARBY_PARALLAX)
+        found |= cells
+    return found
+
+
+def no_parallax(values: np.ndarray, error: bool) -> np.ndarray:
+    """Which parallaxes or errors, in mas, are stand-ins: -99, 1e20, many of -9.99."""
+    found = (values <= -99) | (values >= (99 if error else 999))
+    nines = np.add.outer(10.0 ** np.arange(2, 9) - 1, [0, *_NINES])
+    found[found] = np.isin(np.abs(values[found]).astype("f4"), nines.astype("f4"))
+    if not error:  # Errors may well share one value, as may stars at 2 mas.
+        for level, count in _misfits(values, _ROUND[(_ROUND <= 0) | (_ROUND % 10 > 9)]):
+            found |= (np.abs(values - level) < _ROUNDING) & (count > 2)
+    return found | (np.abs(values) == 1000) | (np.abs(values) >= 1e9)
+
+
+def _misfits(values: np.ndarray, levels: np.ndarray) -> Iterator[tuple[float, int]]:
+    """The `levels` that do not belong with the other values, each with its count.
+
+    Such a level lies far from all of them, or is far more frequent than any near it.
+    """
+    ordered = np.sort(values[np.isfinite(values)])
+    starts = np.searchsorted(ordered, levels - _ROUNDING)
+    counts = np.searchsorted(ordered, levels + _ROUNDING) - starts
     if len(ordered) - counts.sum() < _LEAST_VALUES:
-        return found
+        return
 
     def around(level: float, reach: float) -> np.ndarray:
         return ordered[slice(*np.searchsorted(ordered, [level - reach, level + reach]))]
 
-    for level, count in zip(_ROUND[counts > 0], counts[counts > 0], strict=True):
+    for level, count in zip(levels[counts > 0], counts[counts > 0], strict=True):
         reach = _GAP + 0.0005  # So that no round value is on the edge.
-        apart = len(around(level, reach)) == counts[abs(_ROUND - level) < reach].sum()
-        if count > 2:
+        if len(around(level, reach)) == counts[abs(levels - level) < reach].sum():
+            yield level, count
+        elif count > 2:
             repeats = np.sort(np.unique_counts(around(level, 1.01)).counts)
-            if apart or count > 2 * repeats[:-1].max(initial=0) + 2:
-                found |= np.abs(values - level) < _ROUNDING
-        elif apart and not 1 < level < min(9.5, ordered[len(ordered) // 2]):
-            parallax = parallaxes() if -1.5 < level <= 1 else None
-            far = True if parallax is None else ~(parallax > _NEARBY_PARALLAX)
-            found |= (np.abs(values - level) < _ROUNDING) & far
-    return found
-
-
-def no_parallax(values: np.ndarray) -> np.ndarray:
-    """Which parallaxes or errors, in mas, are nines that no star has: -99, 999.99."""
-    found = (values <= -99) | (values >= 999)
-    nines = np.add.outer(10.0 ** np.arange(2, 9) - 1, [0, *_NINES])
-    found[found] = np.isin(np.abs(values[found]).astype("f4"), nines.astype("f4"))
-    return found
+            if count > 2 * repeats[:-1].max(initial=0) + 2:
+                yield level, count
 
 
 def doubtful_units(sample: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str], str]]:
@@ -68,16 +85,18 @@ def doubtful_units(sample: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str]
     if {"ra", "dec"} <= sample.keys():
         ra, dec = (sample[n][np.isfinite(sample[n])] for n in ("ra", "dec"))
         # Hours fill 0 to 24 as closely as their number allows; a strip seldom does.
-        if (
-            min(len(ra), len(dec)) >= 2 * _LEAST_VALUES
-            and 0 <= ra.min() < ra.max() <= 24
-            and np.ptp(ra) > 23.5 - 24 * 8 / len(ra)
-            and np.ptp(dec) > 60
-        ):
+        enough = min(len(ra), len(dec)) >= 2 * _LEAST_VALUES
+        if enough and _fills(ra, 24) and np.ptp(dec) > 60:
             yield (
                 ["ra"],
                 "ra stays under 24 at all declinations: is it in hours? "
                 + _remedy("ra", "hour", "deg"),
+            )
+        if enough and _fills(ra, 2 * np.pi) and 0.7 < np.abs(dec).max() <= np.pi / 2:
+            yield (
+                ["ra", "dec"],
+                "ra fills 0 to 2π, and dec stays under π/2: are they in radians? "
+                + _remedy("ra", "rad", "deg"),
             )
     if "parallax_error" not in sample:
         return
@@ -109,6 +128,11 @@ def doubtful_units(sample: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str]
             f"the parallaxes are about {signal:.1g} of their errors, less than noise: "
             "are they in arcsec? " + _remedy("parallax", "arcsec", "mas"),
         )
+
+
+def _fills(ra: np.ndarray, circle: float) -> bool:
+    inside = 0 <= ra.min() < ra.max() <= circle
+    return inside and np.ptp(ra) > circle * (47 / 48 - 8 / len(ra))
 
 
 def _remedy(name: str, likely: str, standard: str) -> str:

@@ -13,6 +13,7 @@ from pyarrow import csv
 
 from firstrung.errors import InputError
 from firstrung.numerics.threads import thread_map
+from firstrung.tables.cells import parse
 from firstrung.tables.layout import NUMBER, SECOND_TABLE, Layout
 from firstrung.tables.memory import as_text
 from firstrung.tables.source import Pieces, Source, distinct
@@ -65,7 +66,7 @@ def write_text(
     """Text is in quotes if `quoted`, and else only near a cell that needs them."""
 
     def render(table: pa.Table, header: bool = False) -> pa.Buffer:
-        table = pa.table(list(map(_writable, table.columns)), table.column_names)
+        table = pa.table({n: _writable(n, table[n]) for n in table.column_names})
 
         def written(style: str) -> pa.Buffer:
             options = csv.WriteOptions(
@@ -90,10 +91,10 @@ def write_text(
             file.writelines(thread_map(render, parts[first : first + 16]))
 
 
-def _writable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _writable(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         return pc.if_else(pc.is_nan(column), None, column)
-    return as_text(column) if pa.types.is_nested(column.type) else column
+    return column if pa.types.is_primitive(column.type) else as_text(name, column)
 
 
 def _batches(
@@ -172,8 +173,8 @@ def _with_points(table: pa.Table) -> pa.Table:
                 f"column {name} has {text[grouped.argmax()]} among decimal commas; "
                 "save with one decimal mark, and no thousands separators"
             )
-        numbers = _matches(text, _NUMBER_CELL)
-        columns[name] = pc.if_else(numbers, pc.replace_substring(text, ",", "."), text)
+        pointed = pc.replace_substring(text, ",", ".")
+        columns[name] = text if parse(pointed, pa.float64()) is None else pointed
     return pa.table(columns)
 
 

@@ -18,7 +18,7 @@ from firstrung.tables.cells import cleaned, parse, settle_types, with_types
 from firstrung.tables.matching import Plan, Recipe
 from firstrung.tables.memory import to_frame
 from firstrung.tables.names import UNITS, error_names, is_identifier, key
-from firstrung.tables.plausibility import doubtful_units, no_parallax, stand_ins
+from firstrung.tables.plausibility import doubtful_units, no_magnitude, no_parallax
 from firstrung.tables.units import factor
 
 _MAG_PER_FRACTION = 2.5 / math.log(10)
@@ -27,6 +27,7 @@ _POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
 # Photometry programs write 99.999 for no magnitude, and 9.999 for no error.
 _NO_MAGNITUDE, _NO_ERROR = 90.0, 9.99
 _PHOTOMETRY = ("mag", "colour", "g_mag", "bp_rp", "mag_out")
+_LATITUDES = ("dec", "latitude", "ecl_lat")
 # Of each block, this many rows are kept to judge units by.
 _JUDGED_ROWS = 10_000
 _DESIGNATIONS = ("designation", "dr3name", "edr3name")
@@ -148,9 +149,11 @@ class Standardiser:
         if standard == "mag":
             values[np.abs(values) >= (_NO_ERROR if error else _NO_MAGNITUDE)] = np.nan
         if quantity in _PHOTOMETRY and not error:
-            values[stand_ins(values, self._parallaxes)] = np.nan
+            values[no_magnitude(values, self._parallaxes)] = np.nan
         elif quantity == "parallax" and scale == 1:
-            values[no_parallax(values)] = np.nan
+            values[no_parallax(values, error)] = np.nan
+        elif standard == "deg":
+            values[np.abs(values) > (90 if quantity in _LATITUDES else 360)] = np.nan
         return values
 
     def _parallaxes(self) -> np.ndarray | None:
@@ -224,6 +227,10 @@ def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _first_non_number(text: pa.ChunkedArray) -> int:
+    """Decimal commas are the fault only where there is no other."""
+    if parse(pointed := pc.replace_substring(text, ",", "."), pa.float64()) is None:
+        text = pointed
+
     def fails(row: int) -> bool:
         return parse(text[: row + 1], pa.float64()) is None
 

@@ -52,7 +52,7 @@ def write_table(table: Any, path: PathLike) -> None:
 def write_chunks(chunks: Iterable[Any], path: PathLike) -> None:
     """Write tables with the same columns as one, with the first one's `attrs`.
 
-    All formats but VOTable hold one chunk in memory at a time.
+    One chunk is in memory at a time, but for VOTable, and FITS with ragged arrays.
     """
     check_output(path)
     kind = output_format(path)
