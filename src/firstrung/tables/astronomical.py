@@ -4,13 +4,13 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from astropy.io import votable
 from astropy.table import MaskedColumn, Table
 
 from firstrung.errors import InputError
@@ -21,7 +21,7 @@ from firstrung.tables.memory import (
     stored_attrs,
     to_numpy,
 )
-from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Source, Unwritable
+from firstrung.tables.source import MAX_UNSTREAMED_BYTES, Pieces, Source, Unwritable
 
 # No PARAM is needed, and astropy refuses some that TOPCAT writes.
 _PARAM = rb"""(?s)<PARAM\s(?:"[^"]*"|'[^']*'|[^"'>])*?(?:/>|>.*?</PARAM>)"""
@@ -49,11 +49,7 @@ def _to_astropy(name: str, column: pa.ChunkedArray, unit: str | None) -> MaskedC
     return MaskedColumn(values.data, name, mask=mask, unit=unit)
 
 
-def write_votable(
-    tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path
-) -> None:
-    from astropy.io import votable
-
+def write_votable(tables: Pieces, attrs: dict[str, Any], path: Path) -> None:
     parts, size = [], 0
     for part in map(storable, tables):
         parts.append(part)
@@ -79,8 +75,6 @@ def write_votable(
 
 
 def _read_votable(content: bytes) -> Table:
-    from astropy.io import votable
-
     document = votable.parse(io.BytesIO(re.sub(_PARAM, b"", content)), verify="ignore")
     infos = [*document.infos, *(i for part in document.resources for i in part.infos)]
     for info in infos:

@@ -1,10 +1,13 @@
-"""ECSV: its header through astropy, and its rows as any other text."""
+"""ECSV: its header through astropy, and its rows as any other text.
+
+Astropy's own rows would not do: it strips cells, takes a name that starts with # for a
+comment, and pads every cell of a column to the longest.
+"""
 
 import csv
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,12 +15,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
-from astropy.table import meta
+from astropy.table import Table, meta
 
 from firstrung.errors import InputError
 from firstrung.tables.cells import cleaned, parse
 from firstrung.tables.layout import Layout
-from firstrung.tables.memory import ATTRS_KEY, storable, stored_attrs
+from firstrung.tables.memory import ATTRS_KEY, open_object, storable, stored_attrs
 from firstrung.tables.source import Pieces, Source
 from firstrung.tables.text import Opener, open_text, write_text
 
@@ -29,6 +32,10 @@ def open_ecsv(opener: Opener, head: bytes) -> Source:
     header = _header([line[1:] for line in lines if not line.startswith("##")])
     fields = {str(field["name"]): field for field in header["datatype"]}
     names, separator = list(fields), header.get("delimiter", " ")
+    if any(f"{name}.mask" in fields for name in names):  # Astropy's masks, kept apart.
+        return open_object(
+            Table.read(opener().read().decode(), format="ecsv", engine="pyarrow")
+        )
     own = csv.reader(
         [found[2].decode().strip()], delimiter=separator, skipinitialspace=True
     )
@@ -42,12 +49,8 @@ def open_ecsv(opener: Opener, head: bytes) -> Source:
         for piece in text.pieces(columns):
             yield pa.table({n: _declared(piece[n], fields[n]) for n in columns})
 
-    return _described(Source(names, pieces), header)
-
-
-def with_astropy_header(source: Source, text: str) -> Source:
-    """Astropy describes the columns of its Parquet files as it does those of ECSV."""
-    return _described(source, _header(text.splitlines()))
+    units = {name: field.get("unit") for name, field in fields.items()}
+    return Source(names, pieces, stored_attrs(dict(header.get("meta") or {}), units))
 
 
 def write_ecsv(tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path) -> None:
@@ -99,29 +102,6 @@ def _header(lines: list[str]) -> dict[str, Any]:
     if not isinstance(header, dict) or not header.get("datatype"):
         raise InputError("has an ECSV header that cannot be read")
     return header
-
-
-def _described(source: Source, header: dict[str, Any]) -> Source:
-    """With its units, and with the masks that astropy stores as columns `x.mask`."""
-    masks = {n: f"{n}.mask" for n in source.names if f"{n}.mask" in source.names}
-
-    def pieces(columns: Sequence[str]) -> Pieces:
-        needed = [*columns, *(masks[name] for name in columns if name in masks)]
-        for piece in source.pieces(needed):
-            yield pa.table({name: masked(piece, name) for name in columns})
-
-    def masked(piece: pa.Table, name: str) -> pa.ChunkedArray:
-        if name in masks and piece[masks[name]].type == pa.bool_():
-            return pc.if_else(piece[masks[name]], None, piece[name])
-        return piece[name]
-
-    units = {field["name"]: field.get("unit") for field in header["datatype"]}
-    return replace(
-        source,
-        names=[name for name in source.names if name not in masks.values()],
-        pieces=pieces,
-        attrs=stored_attrs(dict(header.get("meta") or {}), units),
-    )
 
 
 def _declared(text: pa.ChunkedArray, field: dict[str, Any]) -> pa.ChunkedArray:

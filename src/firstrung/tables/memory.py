@@ -179,6 +179,8 @@ def _columns(table: Any) -> Iterator[tuple[str, Any]]:
     for name, column in items:
         if hasattr(type(column), "to_table"):  # A SkyCoord.
             yield from ((f"{name}.{n}", c) for n, c in column.to_table().items())
+        elif hasattr(type(column), "jd1"):  # A Time, in the format that it shows.
+            yield str(name), column.value
         else:
             yield str(name), column
 

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from firstrung.files import PathLike
+from firstrung.tables.memory import open_object
 from firstrung.tables.source import Pieces, Source
 
 _ATTRS_KEY = b"PANDAS_ATTRS"  # So that pandas.read_parquet restores them too.
@@ -21,6 +23,10 @@ def open_parquet(path: PathLike) -> Source:
     with pq.ParquetFile(os.fspath(path)) as file:
         schema, rows = file.schema_arrow, file.metadata.num_rows
     metadata = schema.metadata or {}
+    if _ASTROPY_KEY in metadata:  # Astropy has its own way to store units and masks.
+        from astropy.table import Table
+
+        return open_object(Table.read(os.fspath(path), format="parquet"))
 
     def pieces(columns: Sequence[str]) -> Pieces:
         yield schema.empty_table().select(columns)
@@ -31,32 +37,16 @@ def open_parquet(path: PathLike) -> Source:
                 yield pa.table(batch).select(columns)
 
     names = [name for name in schema.names if not name.startswith("__index_level_")]
-    source = Source(names, pieces, json.loads(metadata.get(_ATTRS_KEY, b"{}")), rows)
-    if _ASTROPY_KEY in metadata:
-        from firstrung.tables.ecsv import with_astropy_header
-
-        return with_astropy_header(source, metadata[_ASTROPY_KEY].decode())
-    return source
+    return Source(names, pieces, json.loads(metadata.get(_ATTRS_KEY, b"{}")), rows)
 
 
-def write_parquet(
-    tables: Iterable[pa.Table], attrs: dict[str, Any], path: Path
-) -> None:
-    writer = None
-    try:
-        for table in tables:
-            writer = writer or pq.ParquetWriter(
-                path,
-                table.schema.with_metadata({_ATTRS_KEY: json.dumps(attrs)}),
-                # Measurements seldom repeat; looking for repeats would take longest.
-                use_dictionary=[
-                    field.name
-                    for field in table.schema
-                    if not pa.types.is_primitive(field.type)
-                ],
-                write_statistics=False,
-            )
+def write_parquet(tables: Pieces, attrs: dict[str, Any], path: Path) -> None:
+    first = next(tables)
+    schema = first.schema.with_metadata({_ATTRS_KEY: json.dumps(attrs)})
+    # Measurements seldom repeat; looking for repeats would take longest.
+    texts = [field.name for field in schema if not pa.types.is_primitive(field.type)]
+    with pq.ParquetWriter(
+        path, schema, use_dictionary=texts, write_statistics=False
+    ) as writer:
+        for table in chain([first], tables):
             writer.write_table(table, row_group_size=_GROUP_ROWS)
-    finally:
-        if writer:
-            writer.close()

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from firstrung.tables.formats import output_format
 from firstrung.tables.memory import open_object
 from firstrung.tables.parquet import write_parquet
 from firstrung.tables.read import iter_rows_and_stars
-from firstrung.tables.source import Source, Unwritable
+from firstrung.tables.source import Pieces, Source, Unwritable
 from firstrung.tables.text import write_text
 
 
@@ -70,9 +70,7 @@ def write_chunks(chunks: Iterable[Any], path: PathLike) -> None:
             raise InputError(f"{path}: cannot be written as {kind}: {cause}") from None
 
 
-def _write(
-    tables: Iterator[pa.Table], attrs: dict[str, Any], path: Path, kind: str
-) -> None:
+def _write(tables: Pieces, attrs: dict[str, Any], path: Path, kind: str) -> None:
     """Astropy is imported only for the formats that need it."""
     if kind == "parquet":
         write_parquet(tables, attrs, path)
@@ -94,7 +92,7 @@ def _write(
             write_text(tables, file, separator, zipped=path.suffix.lower() == ".gz")
 
 
-def _alike(sources: Iterable[Source]) -> Iterator[pa.Table]:
+def _alike(sources: Iterable[Source]) -> Pieces:
     """Each chunk in the first one's types. A column with no value there is text."""
     schema = None
     for source in sources:
