@@ -49,11 +49,13 @@ def no_parallax(values: np.ndarray, error: bool) -> np.ndarray:
     """Which parallaxes or errors, in mas, are stand-ins: -99, 1e20, many of -9.99."""
     found = (values <= -99) | (values >= (99 if error else 999))
     nines = np.add.outer(10.0 ** np.arange(2, 9) - 1, [0, *_NINES])
-    found[found] = np.isin(np.abs(values[found]).astype("f4"), nines.astype("f4"))
+    size = np.abs(values[found]).clip(max=1e9).astype("f4")
+    found[found] = np.isin(size, np.append(nines, [1e3, 1e9]).astype("f4"))
     if not error:  # Errors may well share one value, as may stars at 2 mas.
         for level, count in _misfits(values, _ROUND[(_ROUND <= 0) | (_ROUND % 10 > 9)]):
-            found |= (np.abs(values - level) < _ROUNDING) & (count > 2)
-    return found | (np.abs(values) == 1000) | (np.abs(values) >= 1e9)
+            if count > 2:
+                found |= np.abs(values - level) < _ROUNDING
+    return found
 
 
 def _misfits(values: np.ndarray, levels: np.ndarray) -> Iterator[tuple[float, int]]:
@@ -61,7 +63,8 @@ def _misfits(values: np.ndarray, levels: np.ndarray) -> Iterator[tuple[float, in
 
     Such a level lies far from all of them, or is far more frequent than any near it.
     """
-    ordered = np.sort(values[np.isfinite(values)])
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.inf)]
     starts = np.searchsorted(ordered, levels - _ROUNDING)
     counts = np.searchsorted(ordered, levels + _ROUNDING) - starts
     if len(ordered) - counts.sum() < _LEAST_VALUES:
