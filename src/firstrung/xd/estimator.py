@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from firstrung.errors import FitError, InputError
+from firstrung.xd.columns import units_of, without_units
 from firstrung.xd.mixture import Floats, Mixture
 from firstrung.xd.points import Points
 from firstrung.xd.schedule import OUT_OF_PASSES, Fitter
@@ -83,13 +84,15 @@ class XD:
         """Fit the mixture.
 
         Args:
-            values: (N, D); NaN where a value is missing.
+            values: (N, D), or a table of D columns; NaN or masked where one is missing.
+                Their units are those of the mixture.
             noise: each point's variances (N, D) or covariance (N, D, D).
             weights: (N,); a weight of 2 counts as the point given twice.
             start: a mixture near the answer, which full passes then refine. It sets
                 the number of components.
         """
-        points = Points(values, noise, weights)
+        self.units_ = units_of(values)
+        points = Points(*self._plain(values, noise), without_units(weights, [None]))
         self._check(points, start)
         generator = np.random.default_rng(self.seed)
         restraint = self._restraint(points)
@@ -124,7 +127,7 @@ class XD:
         self, values: ArrayLike, noise: ArrayLike | None = None
     ) -> Floats:
         """ln p of each noisy point, (N,); missing values are integrated out."""
-        return score_samples(self._fitted(), values, noise)
+        return score_samples(self._fitted(), *self._plain(values, noise))
 
     def score(self, values: ArrayLike, noise: ArrayLike | None = None) -> float:
         """The mean of `score_samples`."""
@@ -142,6 +145,9 @@ class XD:
             raise InputError(f"XD has no setting {', '.join(sorted(unknown))}")
         vars(self).update(params)
         return self
+
+    def _plain(self, values: Any, noise: Any) -> tuple[Any, Any]:
+        return without_units(values, self.units_), without_units(noise, self.units_, 2)
 
     def _fitted(self) -> Mixture:
         if not hasattr(self, "mixture_"):

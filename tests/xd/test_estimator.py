@@ -263,3 +263,25 @@ def test_bad_input_is_named(change, message):
     data = {"values": np.arange(10.0).reshape(5, 2), "noise": np.ones((5, 2))}
     with pytest.raises(InputError, match=message):
         XD(3).fit(**data | change)
+
+
+def test_masks_and_units_are_honoured():
+    from astropy import units
+    from astropy.table import MaskedColumn, Table
+
+    rng = np.random.default_rng(0)
+    values, hidden = rng.normal([22.7, 3], 1, (2000, 2)), rng.random(2000) < 0.6
+    variances = np.full(values.shape, 0.25)
+    masked = np.ma.array(values, mask=np.column_stack([hidden, 0 * hidden]))
+    expected = XD().fit(masked.filled(np.nan), variances)
+    masked.data[hidden, 0] = 0
+    table = Table([MaskedColumn(masked[:, 0], unit="m"), values[:, 1] * units.s])
+    noise = Table([variances[:, 0] * 1e4 * units.cm**2, variances[:, 1]])
+    for fit in (XD().fit(masked, variances), XD().fit(table, noise)):
+        assert_allclose(fit.mixture_.means, expected.mixture_.means)
+        assert_allclose(fit.mixture_.covariances, expected.mixture_.covariances)
+    in_metres = XD().fit(values * units.m, variances * units.m**2)
+    score = in_metres.score(100 * values * units.cm, 1e4 * variances * units.cm**2)
+    assert score == pytest.approx(in_metres.score(values, variances))
+    with pytest.raises(InputError, match="not convertible"):
+        XD().fit(values * units.m, variances * units.m)
