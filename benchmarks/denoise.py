@@ -10,14 +10,10 @@ from pathlib import Path
 import numpy as np
 from timing import Timing, best_of, markdown, multiplication_rate, threads, time_command
 
-from firstrung.denoise.posterior.summaries import (
-    apply_prior,
-    distance_quantile,
-    paper_grid,
-    posterior_pdf,
-)
-from firstrung.denoise.prior.features import ErrorModel, Features
-from firstrung.denoise.prior.training import fit_prior, training_points
+from firstrung import apply_prior, fit_prior, posterior_pdf
+from firstrung.denoise.posterior.summaries import paper_grid
+from firstrung.denoise.prior.diagram.features import ErrorModel, Features
+from firstrung.denoise.prior.diagram.fit import training_points
 from firstrung.numerics.threads import thread_count
 from firstrung.simulate.tgas import draw_stars
 from firstrung.tables.write import write_chunks, write_table
@@ -128,11 +124,11 @@ def _posteriors(stars) -> list[Timing]:
     prior, few = fit_prior(stars), stars[:20_000]
     calls = {
         "fit_prior": lambda: fit_prior(stars),
+        "fit_prior, paper": lambda: fit_prior(stars, paper=True),
         "moments, 10 quantiles, flags": lambda: apply_prior(stars, prior),
-        "one distance quantile": lambda: distance_quantile(stars, prior),
     }
     name = "De-noising in Python, per star"
-    times = {case: best_of(call, 2) / len(stars) for case, call in calls.items()}
+    times = {case: best_of(call, 1) / len(stars) for case, call in calls.items()}
     pdf = best_of(lambda: posterior_pdf(few, prior, paper_grid()), 2) / len(few)
     timings = [Timing(name, case, time) for case, time in times.items()]
     timings.append(Timing(name, "PDF on 1,000 points", pdf))
@@ -176,11 +172,11 @@ def _commands(stars, tenfold: bool) -> list[Timing]:
             "Parquet": ["usual.parquet", "--save-prior", prior],
             "CSV": ["usual.csv"],
             "--prior": ["usual.parquet", "--prior", prior],
-            "--proper-motion": ["usual.parquet", "--proper-motion"],
+            "--paper": ["usual.parquet", "--paper"],
         }
         usual = {case: run(*arguments) for case, arguments in cases.items()}
         for case, (time, peak) in usual.items():
-            verdict = {"target": "40 s, 2 GB", "met": time <= 40 and peak < 2000}
+            verdict = {"target": "14 s, 2 GB", "met": time <= 14 and peak < 2000}
             timings.append(
                 Timing(name, f"1.4 million, {case}", time, peak_mb=peak, **verdict)
             )

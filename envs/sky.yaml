@@ -16,6 +16,7 @@ dependencies:
   - pydantic=2.14.1
   - pyyaml=6.0.3
   - scipy=1.17.1
+  - threadpoolctl=3.7.0
   - tqdm=4.70.1
   - pip=26.2.1
   - pip:

@@ -4,12 +4,12 @@ import numpy as np
 from _log import start_log
 
 from firstrung.denoise.dereddening import read_denoised
-from firstrung.denoise.options import Options
 from firstrung.denoise.paper.distance_prior import distance_prior_moments
 from firstrung.denoise.paper.examples import choose_examples, parallax_curves
 from firstrung.denoise.paper.m67 import M67_PARALLAX, towards_m67
 from firstrung.denoise.paper.toy import run_toy_model
-from firstrung.denoise.prior.stored import read_prior
+from firstrung.denoise.posterior.summaries import window_of
+from firstrung.denoise.prior.stored import read_paper_prior
 from firstrung.report.comparisons.denoise import compare_cluster, compare_distance_prior
 from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.tables.write import write_table
@@ -20,8 +20,8 @@ SUBSET = 1024
 if __name__ == "__main__":
     start_log(snakemake)
     settings = snakemake.params.settings
-    seed, window = settings["seed"], Options(paper=settings["paper"]).window
-    prior = read_prior(snakemake.input.prior)
+    seed, window = settings["seed"], window_of(settings["paper"])
+    prior = read_paper_prior(snakemake.input.prior)
     others = (
         "ra",
         "dec",

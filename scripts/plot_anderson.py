@@ -4,7 +4,7 @@ from _log import start_log
 
 from firstrung.denoise.dereddening import read_denoised
 from firstrung.denoise.paper.m67 import M67_DISTANCES
-from firstrung.denoise.prior.stored import read_prior
+from firstrung.denoise.prior.stored import read_paper_prior
 from firstrung.report.figures import parallax_diagrams as diagrams
 from firstrung.report.figures import parallax_gains as gains
 from firstrung.report.figures.dust import plot_reddening
@@ -17,7 +17,7 @@ if __name__ == "__main__":
     start_log(snakemake)
     use_style(snakemake.params.settings["style"])
     stars = read_denoised(snakemake.input.posteriors, "ra", "dec", "reddening")
-    mixture = read_prior(snakemake.input.prior).mixture
+    mixture = read_paper_prior(snakemake.input.prior).mixture
     toy, subset, curves, cluster = (
         read_table(snakemake.input[name])
         for name in ("toy", "subset", "curves", "cluster")

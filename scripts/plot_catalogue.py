@@ -3,7 +3,6 @@
 from _log import start_log
 
 from firstrung.denoise.dereddening import read_denoised
-from firstrung.denoise.prior.stored import read_prior
 from firstrung.report.figures.denoised import plot_denoised
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tables.read import read_table
@@ -15,9 +14,8 @@ if __name__ == "__main__":
     start_log(snakemake)
     use_style(snakemake.params.settings["style"])
     name = snakemake.wildcards.catalogue
-    stars = read_denoised(snakemake.input.posteriors)
-    mixture = read_prior(snakemake.input.prior).mixture
+    stars = read_denoised(snakemake.input.posteriors, "distance_q50")
     scores = read_table(snakemake.input.scores) if snakemake.input.scores else None
-    figure = plot_denoised(stars, mixture, scores, NAMES.get(name, name))
+    figure = plot_denoised(stars, scores, NAMES.get(name, name))
     simulated = bool(stars.attrs.get("simulated"))
     save_figure(figure, snakemake.output.figure, simulated=simulated)

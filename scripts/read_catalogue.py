@@ -3,8 +3,9 @@
 import pandas as pd
 from _log import start_log
 
-from firstrung.denoise.options import Options
-from firstrung.denoise.recipe import stored_prior, table_request
+from firstrung.denoise.learning import stored_prior
+from firstrung.denoise.reading import table_request
+from firstrung.denoise.settings import Options
 from firstrung.tables.names import Bands
 from firstrung.tables.read import iter_stars
 from firstrung.tables.write import write_chunks
@@ -23,8 +24,11 @@ if __name__ == "__main__":
         assumed = {"mag": TWO_MASS.mag, "colour": TWO_MASS.colour}
 
     def labelled(stars: pd.DataFrame) -> pd.DataFrame:
-        named = stars.attrs.get("bands", {})
-        stars.attrs["bands"] = {**assumed, **named, **options.bands}
+        stars.attrs["bands"] = {
+            **assumed,
+            **stars.attrs.get("bands", {}),
+            **options.bands,
+        }
         return stars
 
     chunks = iter_stars(snakemake.input.table, **request)

@@ -3,16 +3,25 @@
 from _log import start_log
 
 from firstrung.denoise.dereddening import dereddened
-from firstrung.denoise.options import Options
 from firstrung.denoise.posterior.pdf_file import write_pdfs
+from firstrung.denoise.posterior.summaries import window_of
 from firstrung.denoise.prior.stored import read_prior
+from firstrung.denoise.reading import prepared
+from firstrung.denoise.settings import Options
 from firstrung.denoise.shards import read_shard
 
 if __name__ == "__main__":
     start_log(snakemake)
-    write_pdfs(
-        map(dereddened, read_shard(snakemake.input.stars)),
+    prior, options = (
         read_prior(snakemake.input.prior),
+        Options(**snakemake.params.options),
+    )
+    chunks = (
+        prepared(one, options, prior) for one in read_shard(snakemake.input.stars)
+    )
+    write_pdfs(
+        map(dereddened, chunks),
+        prior,
         snakemake.output.pdfs,
-        window=Options(paper=snakemake.params.paper).window,
+        window=window_of(options.paper),
     )

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -20,6 +20,25 @@ def is_path(value: Any) -> TypeGuard[PathLike]:
 def name_of(table: Any, otherwise: str = "table") -> str:
     """What messages call a table, which may be a path or in memory."""
     return str(table) if is_path(table) else otherwise
+
+
+def check_outputs(
+    inputs: Iterable[PathLike | None], outputs: Iterable[PathLike | None]
+) -> None:
+    """Refuse an output that cannot be written, or would replace an input or another."""
+    taken = {Path(path).resolve(): "also the input, which" for path in inputs if path}
+    for path in (Path(path) for path in outputs if path):
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+            raise InputError(f"{path}: {folder} is not a folder that can be written to")
+        for other, role in taken.items():
+            if path.resolve() == other or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise InputError(f"{path}: is {role} would be lost")
+        taken[path.resolve()] = "named twice, and one file"
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from firstrung.errors import InputError
     [
         ({"catalogues": {"tgas": {"table": "a.csv"}}}, "the name tgas is taken"),
         ({"catalogues": {"mine": {}}}, "catalogues.mine.table"),
-        ({"hipparcos": {"prior": "p.json", "components": 2}}, "have no effect"),
+        ({"hipparcos": {"prior": "p.json", "components": 2}}, "need a fit"),
         ({"tgas": {"error_scale": -1}}, "tgas.error_scale"),
         ({"dust": {"quantile": 5}}, "dust.quantile"),
         ({"components": 0}, "denoise.components"),

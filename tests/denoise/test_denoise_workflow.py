@@ -10,8 +10,8 @@ from workflows import jobs_in, pending, running, snakemake, wait_until
 
 from firstrung.denoise.dereddening import dereddened
 from firstrung.denoise.pipeline import denoise_table
-from firstrung.denoise.posterior.summaries import apply_prior
 from firstrung.denoise.prior.stored import read_prior
+from firstrung.denoise.steps import apply_prior
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars, draw_tgas
 from firstrung.tables.read import read_table
@@ -37,6 +37,7 @@ def test_the_simulated_sky_runs_to_all_figures(tmp_path):
     unsharded = apply_prior(
         dereddened(read_table(results / "dereddened.parquet")),
         read_prior(results / "prior.json"),
+        paper=True,
     )
     np.testing.assert_array_equal(stars["parallax_mean"], unsharded["parallax_mean"])
     lines = pd.concat(
@@ -44,9 +45,9 @@ def test_the_simulated_sky_runs_to_all_figures(tmp_path):
         for name in ("accuracy.csv", "examples/comparisons.csv")
     ).set_index("quantity")
     assert lines["simulated"].all()
-    for level in (68, 95):
+    for level in (68, 95):  # With few stars, the paper's prior is a little narrow.
         covered = lines.loc[f"coverage of the {level}% interval", "value"]
-        assert covered == pytest.approx(level / 100, abs=0.02)
+        assert covered == pytest.approx(level / 100, abs=0.03)
     cluster = lines.loc["M67: median offset from the cluster (mas)"]
     assert cluster["value"] < cluster["reference"]
     assert not (results / "dust_checkpoint.npz").exists()
@@ -89,7 +90,7 @@ def test_hipparcos_against_dr3(tmp_path, data):
         "median_absolute_error"
     ]
     assert errors["catalogue"] == pytest.approx(0.71, abs=0.001)
-    assert errors["de-noised"] <= 0.515
+    assert errors["de-noised"] <= 0.47
 
 
 def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
@@ -108,7 +109,7 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     catalogues = {
         "own": {**own, **choices, "pdfs": True},
         "few": {**stored, "shards": 3, "bands": {"mag": "J", "colour": "J-Ks"}},
-        "dusty": {**own, "dust_map": "map.h5"},
+        "dusty": {**own, "dust_map": "map.h5", "paper": True},
     }
     first = {"denoise": {"catalogues": {"own": catalogues["own"]}}}
     snakemake(tmp_path, first, f"{FOLDER}/own/prior.json")
@@ -127,7 +128,7 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     assert own["flag"][0] == "missing_parallax"
     assert own["parallax_mean"][2] == pytest.approx(900, abs=1)
     prior = read_prior(tmp_path / FOLDER / "own/prior.json")
-    assert prior.errors.scale == 1.1 and prior.features.proper_motion
+    assert prior.errors.scale == 1.1 and "motion" in prior.predictors.used
     through_python = denoise_table(
         tmp_path / "my stars.csv", columns=columns, components=8, seed=1, **choices
     )

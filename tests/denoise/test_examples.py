@@ -4,10 +4,9 @@ import pytest
 
 from firstrung.denoise.paper.examples import choose_examples, parallax_curves
 from firstrung.denoise.paper.m67 import M67_PARALLAX, towards_m67
-from firstrung.denoise.posterior.summaries import POSITIVE, apply_prior
-from firstrung.denoise.prior.features import ErrorModel
-from firstrung.denoise.prior.stored import Prior
-from firstrung.denoise.prior.training import fit_prior
+from firstrung.denoise.posterior.summaries import POSITIVE
+from firstrung.denoise.prior.diagram.model import Prior
+from firstrung.denoise.steps import apply_prior, fit_prior
 from firstrung.report.comparisons.denoise import compare_cluster
 from firstrung.simulate.tgas import draw_stars
 from firstrung.xd.mixture import Mixture
@@ -15,7 +14,7 @@ from firstrung.xd.mixture import Mixture
 
 def test_each_example_shows_prior_times_likelihood():
     stars = draw_stars(3000)
-    prior = fit_prior(stars, components=8, errors=ErrorModel(photometric=False))
+    prior = fit_prior(stars, paper=True, components=8)
     chosen = choose_examples(stars.join(apply_prior(stars, prior)))
     assert (chosen["parallax_error"] / chosen["parallax_std"]).is_monotonic_increasing
     by_star = parallax_curves(chosen, prior, POSITIVE).groupby("star")

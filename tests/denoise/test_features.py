@@ -5,7 +5,7 @@ from astropy import units as u
 from astropy.coordinates import SkyCoord
 from numpy.testing import assert_allclose
 
-from firstrung.denoise.prior.features import ErrorModel, Features, observe
+from firstrung.denoise.prior.diagram.features import ErrorModel, Features, observe
 from firstrung.denoise.prior.motion import KM_S, kinematic_parallax
 
 ERRORS = {"J": 0.03, "H": 0.02, "Ks": 0.05}

@@ -1,12 +1,12 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from xd_oracle import simple_stars
 
-from firstrung.denoise.posterior.summaries import apply_prior
+from firstrung import apply_prior, fit_prior
 from firstrung.denoise.prior.stored import prior_to_document, read_prior, write_prior
-from firstrung.denoise.prior.training import fit_prior
 from firstrung.errors import InputError
 
 STORED = Path(__file__).with_name("prior_version_1.json")
@@ -14,11 +14,23 @@ STORED = Path(__file__).with_name("prior_version_1.json")
 
 def test_a_prior_survives_its_file_exactly(tmp_path):
     stars = simple_stars(500)
-    prior = fit_prior(stars)
+    prior = fit_prior(stars, paper=True)
     write_prior(prior, tmp_path / "prior.json")
     read = read_prior(tmp_path / "prior.json")
     assert prior_to_document(read) == prior_to_document(prior)
     assert apply_prior(stars, read).equals(apply_prior(stars, prior))
+
+
+def test_version_1_gives_the_posteriors_that_it_gave_when_it_was_written():
+    recorded = pd.read_csv(STORED.with_name("posteriors_version_1.csv"))
+    for name, stars in recorded.groupby("prior"):
+        found = apply_prior(
+            stars, STORED.with_stem(name), bands={"mag": "J", "colour": "J-Ks"}
+        )
+        found = found[["parallax_mean", "parallax_std", "parallax_q16"]].to_numpy()
+        assert found == pytest.approx(
+            stars[["mean", "std", "q16"]].to_numpy(), rel=1e-9
+        )
 
 
 def test_version_1_keeps_opening():
@@ -32,9 +44,10 @@ def test_version_1_keeps_opening():
     ("part", "change", "message"),
     [
         (None, {"format": "other"}, "is not a firstrung prior"),
-        (None, {"format_version": 2}, "upgrade firstrung"),
+        (None, {"format_version": 3}, "upgrade firstrung"),
         (None, {"mixture": None}, "damaged"),
         (None, {"features": {}}, "lacks 'bands'"),
+        (None, {"errors": {"floor": 0}}, "lacks 'scale'"),
         (None, {"fits": 2}, "not 2 fits"),
         ("mixture", {"weights": [1, -1, 1]}, "negative"),
         ("mixture", {"weights": [1, None, 1]}, "finite"),

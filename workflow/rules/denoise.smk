@@ -79,7 +79,7 @@ rule read_catalogue:
     wildcard_constraints:
         catalogue=catalogues_where(users_table),
     conda:
-        "../../envs/fit.yaml"
+        "../../envs/sky.yaml"
     resources:
         mem_mb=grows(800, 1),
     params:
@@ -101,13 +101,12 @@ rule fit_prior:
     wildcard_constraints:
         catalogue=catalogues_where(lambda name: not dust_map(name)),
     conda:
-        "../../envs/fit.yaml"
+        "../../envs/sky.yaml"
     threads: 2
     resources:
         mem_mb=grows(600, 4),
         runtime=grows(10, 0.02),
     params:
-        settings=settings("seed"),
         options=fit_options,
         content=content_of(stored_prior),
         code=library_hash("fit_prior"),
@@ -136,9 +135,8 @@ rule iterate_dust:
         mem_mb=grows(800, 1.2, stars=8),
         runtime=grows(20, 0.05),
     params:
-        settings=settings("seed", "denoise.dust"),
-        options=fit_options,
-        extinction=option("extinction"),
+        settings=settings("denoise.dust"),
+        options=dust_options,
         content=content_of(catalogue_map, stored_prior),
         code=library_hash("iterate_dust"),
     script:
@@ -157,12 +155,12 @@ rule compute_posteriors:
         shard=r"\d+",
         shards=r"\d+",
     conda:
-        "../../envs/fit.yaml"
+        "../../envs/sky.yaml"
     resources:
         mem_mb=grows(900, 0.01),
         runtime=grows(10, 0.005),
     params:
-        paper=option("paper"),
+        options=posterior_options,
         code=library_hash("compute_posteriors"),
     script:
         "../../scripts/compute_posteriors.py"
@@ -201,7 +199,7 @@ rule write_pdfs:
         mem_mb=grows(1500, 0.01),
         runtime=grows(10, 0.2),
     params:
-        paper=option("paper"),
+        options=posterior_options,
         code=library_hash("write_pdfs"),
     script:
         "../../scripts/write_pdfs.py"

@@ -72,7 +72,6 @@ rule plot_anderson:
 rule plot_catalogue:
     input:
         posteriors=rules.gather_posteriors.output.posteriors,
-        prior=f"{DENOISE}/prior.json",
         scores=scores_file,
     output:
         figure=figure(
@@ -114,6 +113,6 @@ rule plot_dust_rounds:
 
 TARGETS["denoise"] += for_catalogues(rules.plot_catalogue.output)
 TARGETS["denoise"] += for_catalogues(rules.plot_dust_rounds.output, dust_map)
-if "tgas" in CATALOGUES:
+if "tgas" in CATALOGUES and (CATALOGUES["tgas"].paper or CATALOGUES["tgas"].prior):
     TARGETS["denoise"] += rules.plot_anderson.output
     COMPARISONS.append(rules.build_examples.output.comparisons)

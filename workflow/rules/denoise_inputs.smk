@@ -1,5 +1,7 @@
 # The input functions of denoise.smk.
 
+from firstrung.denoise.settings import Method
+
 
 def catalogue_options():
     """The options of each catalogue that is de-noised, by name."""
@@ -26,16 +28,23 @@ def options_named(wildcards, *keys):
 
 
 def reading_options(wildcards):
-    keys = "columns", "bands", "extra_colours", "proper_motion"
+    keys = "columns", "bands", "extra_colours", "proper_motion", "paper"
     return options_named(wildcards, *keys)
 
 
+def posterior_options(wildcards):
+    return options_named(wildcards, "paper", "zero_point")
+
+
 def fit_options(wildcards):
-    features = "components", "proper_motion", "context", "same_bands"
-    options = options_named(wildcards, *features, "error_scale", "error_floor", "paper")
+    options = options_named(wildcards, *Method.model_fields)
     if not stored_prior(wildcards):
         options["components"] = options["components"] or SETTINGS.denoise.components
-    return options
+    return options | {"seed": SETTINGS.seed}
+
+
+def dust_options(wildcards):
+    return fit_options(wildcards) | options_named(wildcards, "extinction")
 
 
 def stored_prior(wildcards):

@@ -1,39 +1,18 @@
 """Settings: parallax de-noising."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from firstrung.denoise.settings import COMPONENTS, Components, Dust, Method, TableMethod
 from firstrung.settings import File, Name, Section
 
-Components = PositiveInt | Literal["auto"]
 
-
-class Options(Section):
+class InWorkflow(Method):
     """How one catalogue is de-noised and scored."""
 
-    components: Components | None = None
-    """In place of `denoise.components`."""
-    error_scale: PositiveFloat | Literal["auto"] | None = None
-    """Multiplies parallax errors; `auto` estimates it. Else 1, or the `prior`'s."""
-    error_floor: NonNegativeFloat | None = None
-    """Added to every parallax error in quadrature (mas). Else 0, or the `prior`'s."""
-    proper_motion: bool = False
-    """Use proper motions as further information."""
-    context: bool = False
-    """Use apparent magnitude and latitude too; the prior then suits one survey."""
-    paper: bool = False
-    """As the paper: diagonal noise, no regulariser or damping, 0.01 to 100 mas."""
     prior: File | None = None
     """A stored prior to apply, in place of a fit."""
-    same_bands: bool = False
-    """Vouch that `prior` is like the catalogue in dust, and in any unnamed bands."""
     shards: PositiveInt | None = None
     """Jobs that share the posteriors; else one for each `denoise.stars_per_shard`."""
     pdfs: bool = False
@@ -43,50 +22,33 @@ class Options(Section):
     later_columns: dict[str, str] = {}
     """Its column for `source_id`, `parallax` or `parallax_error`, if not recognised."""
 
-    @model_validator(mode="after")
-    def _every_option_acts(self) -> Self:
-        if self.prior and (self.components or self.error_scale == "auto"):
-            raise ValueError(
-                "`components` and `auto` have no effect on a stored `prior`"
-            )
-        return self
 
-
-class Hipparcos(Options):
+class Hipparcos(InWorkflow):
     enabled: bool = True
     """De-noise the real Hipparcos 2 catalogue, in B−V and Hp."""
 
 
-class TableOptions(Options):
-    columns: dict[str, str] = {}
-    """The column for a standard name, as in `{mag: Jmag, colour: Jmag-Kmag}`."""
-    bands: dict[str, str] = {}
-    """The band of a column whose name does not tell, as in `{mag: J, colour: J-Ks}`."""
-    extra_colours: tuple[str, ...] = ()
-    """Further colours, each a column or two bands, as in `[J-H]`."""
-    extinction: dict[str, float] = {}
-    """Of `mag` and `colour` per unit of reddening; known already for J, Ks, V and I."""
+class TgasMethod(InWorkflow, TableMethod):
+    @model_validator(mode="before")
+    @classmethod
+    def _as_the_paper(cls, given: Any) -> Any:
+        """These stars are the paper's, and so by default is the method."""
+        fitted = isinstance(given, dict) and not given.get("prior")
+        return {"paper": True, **given} if fitted else given
 
 
-class Catalogue(TableOptions):
+class Catalogue(InWorkflow, TableMethod):
     table: File
-    """The user's stars, with parallax, parallax_error, mag and colour."""
+    """The user's stars, with parallaxes and their errors."""
     dust_map: File | None = None
     """A Bayestar 2015 file. Without one, the photometry is used as it is."""
-
-
-class Dust(Section):
-    rounds: PositiveInt = 10
-    """How many times the map is read and the prior fitted again."""
-    quantile: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """The quantile of each distance posterior at which the map is read."""
 
 
 class Denoise(Section):
     enabled: bool = True
     """With false, nothing is de-noised."""
-    components: Components = 128
-    """Gaussians in the prior, or `auto` to choose by held-out likelihood."""
+    components: Components = COMPONENTS
+    """Gaussians in the paper's prior, or `auto` to choose by held-out likelihood."""
     simulated_stars: Annotated[int, Field(ge=1000)] = 100_000
     """The size of the simulated TGAS sky, of which the map covers three quarters."""
     stars_per_shard: PositiveInt = 1_000_000
@@ -96,7 +58,7 @@ class Denoise(Section):
     cluster_width: Annotated[float, Field(gt=0, le=10)] = 1.0
     """The side of the box around M67 (degrees)."""
     dust: Dust = Dust()
-    tgas: TableOptions = TableOptions()
+    tgas: TgasMethod = TgasMethod()
     hipparcos: Hipparcos = Hipparcos()
     catalogues: dict[Name, Catalogue] = {}
     """Users' own catalogues. Results go to `denoise/<name>/`."""

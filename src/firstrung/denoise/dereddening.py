@@ -11,6 +11,8 @@ from firstrung.tables.read import column_names, read_stars
 
 # A / E(B-V) for a map in SFD units: Schlafly & Finkbeiner (2011), Table 6.
 BAND_EXTINCTION = {"v": 2.742, "i": 1.505, "j": 0.709, "k": 0.302, "ks": 0.302}
+# Those of V times the ratios of Wang & Chen (2019), which hold for red clump stars.
+BAND_EXTINCTION |= {"g": 0.789 * 2.742, "bp": 1.002 * 2.742, "rp": 0.589 * 2.742}
 SUFFIX = "_dereddened"
 
 

@@ -131,10 +131,10 @@ class _Header:
                 return self._band("G")
             case "bp_rp":
                 return self._colour("BP", "RP")
+            case "latitude":
+                return self._find(["b"]) if self._find(["l"]) else None
             case "sin_b":
-                latitude = self.recipe("latitude") or (
-                    self._find(["b"]) if self._find(["l"]) else None
-                )
+                latitude = self.recipe("latitude")
                 return _combine(
                     "galactic", self.recipe("ra"), self.recipe("dec")
                 ) or _combine("sine", latitude)

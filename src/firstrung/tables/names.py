@@ -20,6 +20,7 @@ ALIASES = {
     "colour": "colour color",
     "sin_b": "sin_b abs_sin_b",
     "latitude": "GLAT _GLAT galactic_latitude",
+    "longitude": "GLON _GLON galactic_longitude l",
     "extinction": "extinction A_I",
     "ruwe": "ruwe",
     # What Gaia's parallax zero point depends on, besides G.
@@ -38,7 +39,7 @@ ALIASES = {
 }
 
 UNITS = {
-    **dict.fromkeys(["ra", "dec", "latitude", "ecl_lat"], "deg"),
+    **dict.fromkeys(["ra", "dec", "latitude", "longitude", "ecl_lat"], "deg"),
     "parallax": "mas",
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),

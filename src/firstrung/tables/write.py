@@ -1,7 +1,6 @@
 """Writing star tables, whole or not at all, in the format that the suffix names."""
 
 import json
-import os
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from firstrung.errors import InputError
-from firstrung.files import PathLike, is_path, replacing, to_json
+from firstrung.files import PathLike, check_outputs, is_path, replacing, to_json
 from firstrung.tables.formats import output_format
 from firstrung.tables.memory import open_object
 from firstrung.tables.parquet import write_parquet
@@ -21,20 +20,8 @@ from firstrung.tables.text import write_text
 
 def check_output(path: PathLike, *inputs: PathLike) -> None:
     """Refuse, before any long work, a path that cannot be written or is an input."""
-    path = Path(path)
     output_format(path)
-    check_writable(path)
-    if path.exists() and any(Path(i).exists() and path.samefile(i) for i in inputs):
-        raise InputError(f"{path}: is also the input, which would be lost")
-
-
-def check_writable(path: Path) -> None:
-    """Refuse a folder, and a path whose nearest existing parent takes no file."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"{path}: {folder} is not a folder that can be written to")
+    check_outputs(inputs, [path])
 
 
 def write_table(table: Any, path: PathLike) -> None:

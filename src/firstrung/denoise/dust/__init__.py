@@ -26,10 +26,12 @@ from firstrung.denoise.dust.checkpoint import (
     read_checkpoint,
     write_checkpoint,
 )
-from firstrung.denoise.posterior.summaries import POSITIVE, Window, distance_quantile
-from firstrung.denoise.prior.features import Features
-from firstrung.denoise.prior.stored import Prior, prior_to_document
-from firstrung.denoise.prior.training import fit_prior
+from firstrung.denoise.learning import fitted, rechecked, stored_prior
+from firstrung.denoise.posterior.summaries import distance_quantile, window_of
+from firstrung.denoise.prior.compatibility import check_photometry
+from firstrung.denoise.prior.stored import AnyPrior, prior_to_document
+from firstrung.denoise.reading import read_prepared
+from firstrung.denoise.settings import COLOURS, Dust, Options
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.sources import digest
@@ -44,57 +46,60 @@ class DustSolution:
     """`stars` has its reddening and dereddened photometry; `rounds` a row a round."""
 
     stars: pd.DataFrame
-    prior: Prior
+    prior: AnyPrior
     rounds: pd.DataFrame
 
 
 def iterate_dust(
-    stars: pd.DataFrame,
+    stars: Any,
     dust_map: DustMap | PathLike,
     *,
-    rounds: int = 10,
-    quantile: float = 0.05,
-    damped: bool = True,
-    extinction: Mapping[str, float] | None = None,
-    prior: Prior | None = None,
-    window: Window = POSITIVE,
     checkpoint: PathLike | None = None,
-    progress: bool = False,
-    **fit_options: Any,
+    **options: Any,
 ) -> DustSolution:
     """Find each star's reddening, and the prior of the dereddened stars.
 
     Args:
-        stars: Observed photometry, with ra and dec. Stars outside the map get NaN.
+        stars: Any table of observed photometry, with ra and dec. Stars outside the map
+            get no reddening.
         dust_map: A Bayestar 2015 file.
-        quantile: Of each distance posterior, at which the map is read. It is low
-            because too much correction does more harm than too little.
-        damped: Shorten the steps of a star whose reddening swings to and fro. The
-            paper does not.
-        extinction: Per unit of reddening, by column. It is known for J and J-Ks.
-        prior: A prior of dereddened stars, to hold fixed in place of the fits.
-        window: The range of true parallaxes, in mas.
         checkpoint: A file that is written after each round. A call with the same
             stars, map, settings and code resumes from it. The caller deletes it.
-        fit_options: Passed to `training.fit_prior`.
+        options: `rounds` and `quantile` of `Dust`, and those of `Options`. A `prior` of
+            dereddened stars is held fixed, in place of the fits.
     """
-    if rounds < 1 or not 0 < quantile < 1:
-        raise InputError("dust: needs at least one round, and a quantile within (0, 1)")
-    if not {"ra", "dec"} <= set(stars):
-        raise InputError("a dust map needs the columns ra and dec")
-    features = prior.features if prior else fit_options.get("features")
-    features = features or Features.of(stars)
-    features.check(stars)
+    rounds = {"rounds": options["dust_rounds"]} if "dust_rounds" in options else {}
+    dust = Dust(
+        **rounds | {n: options.pop(n) for n in Dust.model_fields if n in options}
+    )
+    chosen = Options(**options, dust_map=dust_map)
+    stored = stored_prior(chosen)
+    return solve_dust(
+        read_prepared(stars, chosen, stored), chosen, stored, dust, checkpoint
+    )
+
+
+def solve_dust(
+    stars: pd.DataFrame,
+    options: Options,
+    prior: AnyPrior | None,
+    dust: Dust,
+    checkpoint: PathLike | None,
+) -> DustSolution:
+    """`iterate_dust` for stars from `reading.prepared`, and any stored `prior`."""
+    if prior:
+        check_photometry(stars, prior, dust_map=True, vouched=options.same_bands)
+    dust_map, window = options.dust_map, window_of(options.paper)
     if not isinstance(dust_map, DustMap):
         dust_map = read_dust_map(dust_map)
-    ratios = _ratios(features, dust_map, extinction or {})
+    ratios = _ratios(stars, prior, dust_map, options.extinction)
     lines = SightLines.towards(*stars[["ra", "dec"]].to_numpy(float).T)
 
     def corrected(reddening: np.ndarray) -> pd.DataFrame:
         return dereddened(with_reddening(stars, reddening, ratios))
 
-    def refit(reddening: np.ndarray, start: Prior | None) -> Prior:
-        return prior or fit_prior(corrected(reddening), start=start, **fit_options)
+    def refit(reddening: np.ndarray, start: AnyPrior | None) -> AnyPrior:
+        return prior or fitted(corrected(reddening), options, start)
 
     def first() -> DustState:
         none = 0 * dust_map.reddening(lines, np.ones(len(stars)))
@@ -104,24 +109,30 @@ def iterate_dust(
 
     def advance(state: DustState) -> DustState:
         distance = distance_quantile(
-            corrected(state.reddening), state.prior, quantile, window=window
+            corrected(state.reddening), state.prior, dust.quantile, window=window
         )
         # A star without a distance goes uncorrected; its flag will say what it lacks.
         mapped = dust_map.reddening(lines, np.nan_to_num(distance, nan=1e-9))
         pull = mapped - state.reddening
-        trust = _damped(state, pull) if damped else state.trust
+        trust = state.trust if options.paper else _damped(state, pull)
         reddening = state.reddening + trust * pull
-        history = *state.history, _record(reddening, pull, np.isfinite(distance))
+        history = *state.history, _record(reddening, pull, np.isfinite(distance + pull))
         return DustState(reddening, pull, trust, refit(reddening, state.prior), history)
 
     state = None
     if checkpoint:
-        settings = rounds, quantile, damped, ratios, window, sorted(fit_options.items())
+        settings = (
+            dust,
+            ratios,
+            options.model_dump(exclude={"prior", "dust_map", "progress"}),
+        )
         fixed, code = prior and prior_to_document(prior), digest(Path(__file__))
         key = fingerprint(stars, dust_map.path, settings, fixed, code)
         state = read_checkpoint(checkpoint, key)
     state = state or first()
-    for _ in tqdm(range(len(state.history), rounds), "dust", disable=not progress):
+    for _ in tqdm(
+        range(len(state.history), dust.rounds), "dust", disable=not options.progress
+    ):
         state = advance(state)
         logger.info("dust round %d: %s", len(state.history), state.history[-1])
         if checkpoint:
@@ -133,21 +144,32 @@ def iterate_dust(
     history = pd.DataFrame(state.history)
     history.insert(0, "round", history.index + 1)
     history.attrs["simulated"] = bool(result.attrs.get("simulated"))
+    if prior:
+        return DustSolution(
+            result, rechecked(prior, dereddened(result), options), history
+        )
     simulated = state.prior.simulated or dust_map.simulated
-    fitted = replace(state.prior, simulated=simulated, dereddened=True)
-    return DustSolution(result, prior or fitted, history)
+    return DustSolution(
+        result, replace(state.prior, simulated=simulated, dereddened=True), history
+    )
 
 
 def _ratios(
-    features: Features, dust_map: DustMap, given: Mapping[str, float]
+    stars: pd.DataFrame,
+    prior: AnyPrior | None,
+    dust_map: DustMap,
+    given: Mapping[str, float],
 ) -> dict[str, float]:
-    columns = ["mag", *features.colours]
+    columns = [name for name in ("mag", *COLOURS) if name in stars]
+    if "mag" not in columns:
+        raise InputError("a dust map needs a column for mag")
+    bands = {**(prior.bands if prior else {}), **stars.attrs.get("bands", {})}
     if not dust_map.has_2015_layout and not given.keys() >= set(columns):
         raise InputError(
             f"{dust_map.path}: is not Bayestar 2015, and later maps have other units; "
             f"give the extinction of {' and '.join(columns)} for this map"
         )
-    return extinction_ratios(columns, features.bands, given)
+    return extinction_ratios(columns, bands, given)
 
 
 def _damped(state: DustState, pull: np.ndarray) -> np.ndarray:

@@ -11,7 +11,11 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.prior.stored import Prior, prior_from_document, prior_to_document
+from firstrung.denoise.prior.stored import (
+    AnyPrior,
+    prior_from_document,
+    prior_to_document,
+)
 from firstrung.files import PathLike, replacing
 
 logger = logging.getLogger(__name__)
@@ -28,7 +32,7 @@ class DustState:
     reddening: np.ndarray
     pull: np.ndarray
     trust: np.ndarray
-    prior: Prior
+    prior: AnyPrior
     history: tuple[dict[str, float], ...]
 
 

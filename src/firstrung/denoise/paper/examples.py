@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.posterior.summaries import posterior_pdf, prior_pdf
-from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.posterior.summaries import parallax_densities
+from firstrung.denoise.prior.diagram.model import Prior
 
 
 def choose_examples(stars: pd.DataFrame) -> pd.DataFrame:
@@ -35,8 +35,10 @@ def parallax_curves(
             **star[_DESCRIPTION].iloc[0],
             "grid": points,
             "likelihood": peak * np.exp(-0.5 * ((points - value) / error) ** 2),
-            "prior": prior_pdf(star, prior, points, window=window)[0],
-            "posterior": posterior_pdf(star, prior, points, window=window)[0],
+            "prior": parallax_densities(
+                star, prior, points, window=window, measured=False
+            )[0],
+            "posterior": parallax_densities(star, prior, points, window=window)[0],
         }
         curves.append(pd.DataFrame(curve))
     columns = ["star", *_DESCRIPTION, "grid", "likelihood", "prior", "posterior"]

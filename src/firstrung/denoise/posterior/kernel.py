@@ -1,7 +1,7 @@
-"""Each star's parallax posterior: a mixture of Gaussians, cut to a window.
+"""Summaries of posteriors that are mixtures of Gaussians, cut to a window.
 
-`condition` makes the mixtures, as one array (3, stars, K) of weights, means and widths
-in mas. The other kernels summarise them in closed form; none needs a grid.
+The mixtures are one array (3, stars, K) of weights, means and widths. Every summary is
+in closed form, or inverts one; none needs a grid.
 """
 
 import math
@@ -11,9 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.numerics.compiled import inline, kernel
-from firstrung.numerics.unrolled import gather
 from firstrung.numerics.vector_math import LOG2_E, exp, exp2_single, tail_ratio
-from firstrung.xd.gaussians import conditional
 from firstrung.xd.mixture import Floats
 
 # A posterior with less than this inside the window (6σ) contradicts the window.
@@ -23,81 +21,6 @@ _PEAK = 1 / math.sqrt(2 * math.pi)
 _NEGLIGIBLE = 1e-8
 _LANES = 16
 _MODE_GRID = 64
-
-
-@kernel
-def condition(
-    points: Floats,
-    measured: Floats,
-    components: Floats,
-    zeros: tuple[float, ...],
-    populated: Floats,
-    limits: tuple[float, float, float],
-    mixtures: Floats,
-    outside: NDArray[np.bool_],
-) -> None:
-    """Each component's photometric parallax, times the star's measured one.
-
-    Args:
-        points: the stars' records (N, W), without the parallax's own noise.
-        measured: (N, 3): parallax and its error in mas, and y per mas.
-        components: the prior's records, transposed, (W, K).
-        populated: (K,): 1 for a component that rests on enough stars, else 0.
-        limits: the greatest χ² from a populated component, then the greatest shift and
-            leap of `prior.Support`; infinite for no checks.
-        outside: (N,). Set for a star beyond the limits, or mostly in unpopulated
-            components. Its mixture is then its measurement alone, as is that of a star
-            for which this was set already.
-    """
-    width, count = components.shape
-    squares, shifts = np.empty(count), np.empty(count)
-    for n in range(len(points)):
-        point = gather(points, n * width, 1, zeros)
-        parallax, error, per_y = measured[n, 0], measured[n, 1], 1 / measured[n, 2]
-        weights, means, widths = mixtures[0, n], mixtures[1, n], mixtures[2, n]
-        for k in range(count):
-            component = gather(components, k, count, zeros)
-            amplitude, chi_square, residual, variance = conditional((point, component))
-            residual *= per_y
-            variance *= per_y * per_y
-            inverse = 1 / (variance + error * error)
-            root = math.sqrt(inverse)
-            weights[k] = amplitude * root
-            squares[k] = chi_square + residual * residual * inverse
-            shifts[k] = residual * inverse * error
-            widths[k] = math.sqrt(variance) * error * root
-
-        # Numbers that are not negative sort like their bits, and integers vectorise.
-        bits = squares.view(np.int64)
-        nearest = supported = np.float64(np.inf).view(np.int64)
-        for k in range(count):
-            nearest = min(nearest, bits[k] if weights[k] > 0 else nearest)
-            supported = min(supported, bits[k] if populated[k] else supported)
-        least = np.int64(nearest).view(np.float64)
-        total = share = shift = square = spread = 0.0
-        for k in range(count):
-            weights[k] *= exp(max(0.5 * (least - squares[k]), -300.0))
-            total += weights[k]
-            share += weights[k] * populated[k]
-            shift += weights[k] * shifts[k]
-            square += weights[k] * shifts[k] * shifts[k]
-            spread += weights[k] * widths[k] * widths[k]
-        for k in range(count):
-            weights[k] /= total
-            means[k] = parallax - shifts[k] * error
-
-        shift, square = shift / total, square / total
-        variance = square - shift * shift + spread / (total * error * error)
-        if limits[0] < np.inf and (
-            outside[n]
-            or np.int64(supported).view(np.float64) > limits[0]
-            or share < total / 2
-            or square > limits[1] ** 2
-            or (shift > 2 and shift * shift > limits[2] ** 2 * variance)
-        ):
-            outside[n] = True
-            weights[:] = 0
-            weights[0], means[0], widths[0] = 1, parallax, error
 
 
 @inline

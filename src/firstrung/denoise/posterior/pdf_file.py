@@ -1,6 +1,8 @@
 """Every star's posterior on a common grid, streamed to a chunked HDF5 file."""
 
+import io
 from collections.abc import Iterable
+from typing import Any
 
 import h5py
 import numpy as np
@@ -11,9 +13,9 @@ from firstrung.denoise.posterior.summaries import (
     POSITIVE,
     Window,
     paper_grid,
-    posterior_pdf,
+    parallax_densities,
 )
-from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.prior.stored import AnyPrior
 from firstrung.files import PathLike, replacing
 
 FORMAT = "firstrung parallax pdfs"
@@ -23,9 +25,33 @@ _ROWS = 2**15
 _ROWS_A_CHUNK = 64
 
 
+class _Stream(io.FileIO):
+    """HDF5 crashes if a write fails, as on a full disk. It is told that all is well,
+    and the error is raised once it has let go of the file."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data)
+        try:
+            while left and not self.failure:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self.failure else super().truncate(size)
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.failure:
+            raise self.failure
+
+
 def write_pdfs(
     chunks: Iterable[pd.DataFrame],
-    prior: Prior,
+    prior: AnyPrior,
     path: PathLike,
     *,
     grid: ArrayLike | None = None,
@@ -39,7 +65,11 @@ def write_pdfs(
     """
     places = paper_grid() if grid is None else np.asarray(grid, float)
     weights = np.convolve(np.diff(places), [0.5, 0.5])  # The trapezoid rule's.
-    with replacing(path) as scratch, h5py.File(scratch, "w") as file:
+    with (
+        replacing(path) as scratch,
+        _Stream(scratch, "w+") as stream,
+        h5py.File(stream, "w") as file,
+    ):
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, window=window)
         file["grid"] = places
         for chunk in chunks:
@@ -48,11 +78,13 @@ def write_pdfs(
             )
             for start in range(0, max(len(chunk), 1), _ROWS):
                 stars = chunk.iloc[start : start + _ROWS]
-                pdf = posterior_pdf(stars, prior, places, window=window)
+                pdf = parallax_densities(stars, prior, places, window=window)
                 _append(file, "pdf", pdf.astype(np.float32))
                 _append(file, "integral", (pdf @ weights).astype(np.float32))
                 if "source_id" in stars:
                     _append(file, "source_id", _identifiers(stars["source_id"]))
+                if stream.failure:
+                    return
 
 
 def _identifiers(column: pd.Series) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Parallax posteriors under a prior. Each row's result depends on that row alone.
 
-Every function takes stars with the standard column names, and a `window` of allowed
-parallaxes in mas.
+Every function takes stars from `reading.prepared`. A `window` of parallaxes, in mas,
+cuts the posteriors under a prior of the paper's kind.
 """
 
 import math
@@ -10,37 +10,33 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from firstrung.denoise.posterior.kernel import (
-    LEAST_MASS,
-    condition,
-    densities,
-    invert,
-    summarise,
-)
-from firstrung.denoise.prior.features import Observations, observe, screen
-from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.posterior import conditional, diagram
+from firstrung.denoise.posterior.batch import Batch
+from firstrung.denoise.posterior.kernel import LEAST_MASS, densities, invert, summarise
+from firstrung.denoise.prior.conditional.model import ConditionalPrior
+from firstrung.denoise.prior.stored import AnyPrior
+from firstrung.denoise.screening import CUT_BY_WINDOW, OUTSIDE_WINDOW, Flags
+from firstrung.denoise.settings import LEVELS
 from firstrung.errors import InputError
+from firstrung.numerics.arrays import numbers_in
+from firstrung.numerics.blas import plain_blas
 from firstrung.numerics.threads import thread_map
-from firstrung.xd.gaussians import to_records
 from firstrung.xd.mixture import Floats
 
-Window = tuple[float, float]
-
+Window = tuple[float, float]  # mas
 POSITIVE: Window = (0.0, math.inf)
 PAPER_WINDOW: Window = (0.01, 100.0)
-LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
-
-OUTSIDE_PRIOR = "outside_prior"
-OUTSIDE_WINDOW = "outside_window"
-CUT_BY_WINDOW = "cut_by_window"
 
 # Of a posterior, above the window. The lower edge only stands for ϖ > 0, which is true.
 _MOST_CUT = 0.025
-_STARS_A_TASK = 16384
-_PAIRS_A_BATCH = 32768  # Of a star and a component: their mixtures stay in the cache.
-_UNKNOWN = 1e24
+_STARS_A_TASK = 8192
+_LEAST_PARALLAX = 1e-12
+
+
+def window_of(paper: bool) -> Window:
+    return PAPER_WINDOW if paper else POSITIVE
 
 
 def paper_grid() -> Floats:
@@ -52,21 +48,14 @@ def quantile_name(level: float) -> str:
     return "q" + f"{level:.6f}"[2:].rstrip("0").ljust(2, "0")
 
 
-def apply_prior(
+def summarise_posteriors(
     stars: pd.DataFrame,
-    prior: Prior,
+    prior: AnyPrior,
     *,
     window: Window = POSITIVE,
     levels: Sequence[float] = LEVELS,
 ) -> pd.DataFrame:
-    """Each star's posterior, summarised, with the index of `stars`.
-
-    Returns:
-        `parallax_mean`, `parallax_std` and parallax quantiles in mas; the distance's
-        in pc; `multimodal`; and `flag`. That is empty for a de-noised star. For
-        `outside_prior` the numbers come from the measured parallax alone, and for
-        `cut_by_window` they are too low. Any other flag says why they are NaN.
-    """
+    """The columns that docs/denoising.md lists, with the index of `stars`."""
     # A distance's quantile is one over the parallax's at the opposite level.
     opposite = [round(1 - level, 12) for level in levels]
     needed = sorted({*levels, *opposite})
@@ -85,93 +74,90 @@ def apply_prior(
 
 
 def distance_quantile(
-    stars: pd.DataFrame, prior: Prior, level: float = 0.05, *, window: Window = POSITIVE
+    stars: pd.DataFrame, prior: AnyPrior, level: float, *, window: Window = POSITIVE
 ) -> Floats:
     """One quantile of each star's distance, in pc, (N,); NaN without a result."""
     return 1000 / _summaries(stars, prior, window, [1 - level])[0][:, 5]
 
 
-def posterior_pdf(
-    stars: pd.DataFrame, prior: Prior, grid: ArrayLike, *, window: Window = POSITIVE
+def parallax_densities(
+    stars: pd.DataFrame,
+    prior: AnyPrior,
+    grid: ArrayLike,
+    *,
+    window: Window = POSITIVE,
+    measured: bool = True,
 ) -> Floats:
-    """The density per mas at the ascending parallaxes `grid`, (N, G)."""
-    return _pdf(stars, prior, grid, window, measured=True)
+    """The density per mas at the ascending parallaxes `grid`, (N, G).
 
+    Unless `measured`, it is that from all that is known of a star but its parallax.
+    """
+    low, high = _limits(prior, window, least=-1e6)
+    places = stretch = numbers_in("mas", grid)
+    if places.ndim != 1 or not (np.diff(places) > 0).all():
+        raise InputError("the grid must be a list of ascending parallaxes")
+    if logarithmic := isinstance(prior, ConditionalPrior):
+        stretch = np.maximum(places, _LEAST_PARALLAX / 2)
+    places = np.log(stretch) if logarithmic else np.ascontiguousarray(places)
 
-def prior_pdf(
-    stars: pd.DataFrame, prior: Prior, grid: ArrayLike, *, window: Window = POSITIVE
-) -> Floats:
-    """`posterior_pdf` from all that is known of each star but its parallax."""
-    return _pdf(stars, prior, grid, window, measured=False)
+    def fill(batch: Batch, part: Floats) -> None:
+        densities(batch.mixtures, low, high, places, part)
+
+    out = np.empty((len(stars), len(places)))
+    _each_batch(stars, prior, fill, out, measured=measured)
+    return np.divide(out, stretch, out=out) if logarithmic else out
 
 
 def sample_posterior(
     stars: pd.DataFrame,
-    prior: Prior,
+    prior: AnyPrior,
     size: int,
     *,
     seed: int | np.random.Generator = 0,
     window: Window = POSITIVE,
 ) -> Floats:
     """Independent draws of each star's parallax, in mas, (N, size)."""
-    low, high = _checked(window)
+    low, high = _limits(prior, window)
     # Each row's uniform numbers are replaced by its quantiles at them.
     out = np.random.default_rng(seed).uniform(1e-9, 1 - 1e-9, (len(stars), size))
 
-    def draw(mixtures: Floats, part: Floats) -> None:
-        invert(mixtures, low, high, part)
+    def fill(batch: Batch, part: Floats) -> None:
+        invert(batch.mixtures, low, high, part)
 
-    _each_batch(stars, prior, draw, out)
-    return out
+    _each_batch(stars, prior, fill, out)
+    return np.exp(out) if isinstance(prior, ConditionalPrior) else out
 
 
 def _summaries(
     stars: pd.DataFrame,
-    prior: Prior,
+    prior: AnyPrior,
     window: Window,
     levels: Sequence[float],
     find_modes: bool = False,
-) -> tuple[Floats, NDArray[np.object_]]:
+) -> tuple[Floats, Flags]:
     """The output of `summarise`, and the flags."""
-    low, high = _checked(window)
-    if not all(1e-6 <= level <= 1 - 1e-6 for level in levels):
-        raise InputError(f"quantile levels must lie between 0 and 1, not {levels}")
+    low, high = _limits(prior, window)
     shares = np.array(levels, float)
     deviates = np.array([NormalDist().inv_cdf(level) for level in levels], float)
 
-    def run(mixtures: Floats, part: Floats) -> None:
-        summarise(mixtures, low, high, shares, deviates, find_modes, part)
+    def fill(batch: Batch, part: Floats) -> None:
+        summarise(batch.mixtures, low, high, shares, deviates, find_modes, part)
+        if batch.moments is not None:
+            part[:, 1:3], part[:, 5:] = batch.moments, np.exp(part[:, 5:])
 
     out = np.empty((len(stars), 5 + len(levels)))
-    flags = _each_batch(stars, prior, run, out)
+    flags = _each_batch(stars, prior, fill, out)
     flags[out[:, 4] > _MOST_CUT * (out[:, 0] + out[:, 4])] = CUT_BY_WINDOW
     flags[out[:, 0] < LEAST_MASS] = OUTSIDE_WINDOW
     return out, flags
 
 
-def _pdf(
-    stars: pd.DataFrame,
-    prior: Prior,
-    grid: ArrayLike,
-    window: Window,
-    *,
-    measured: bool,
-) -> Floats:
-    low, high = _checked(window, least=-1e6)
-    places = np.array(grid, float)
-    if places.ndim != 1 or not (np.diff(places) > 0).all():
-        raise InputError("the grid must be a list of ascending parallaxes")
-
-    def run(mixtures: Floats, part: Floats) -> None:
-        densities(mixtures, low, high, places, part)
-
-    out = np.empty((len(stars), len(places)))
-    _each_batch(stars, prior, run, out, measured=measured)
-    return out
-
-
-def _checked(window: Window, least: float = 0) -> Window:
-    """Only a PDF, which gives no distance, may reach below zero."""
+def _limits(prior: AnyPrior, window: Window, least: float = 0) -> Window:
+    """The window on the mixtures' axis. Only a PDF may reach below zero."""
+    if isinstance(prior, ConditionalPrior):
+        if tuple(window) != POSITIVE:
+            raise InputError("the paper's window needs a prior fitted by its method")
+        return math.log(_LEAST_PARALLAX), math.inf
     if not least <= window[0] < window[1]:
         raise InputError(f"the window must have {least:g} ≤ low < high, not {window}")
     return float(window[0]), float(window[1])
@@ -179,76 +165,27 @@ def _checked(window: Window, least: float = 0) -> Window:
 
 def _each_batch(
     stars: pd.DataFrame,
-    prior: Prior,
-    fill: Callable[[Floats, Floats], None],
+    prior: AnyPrior,
+    fill: Callable[[Batch, Floats], None],
     out: Floats,
     *,
     measured: bool = True,
-) -> NDArray[np.object_]:
-    """Let `fill(mixtures, rows of out)` do the usable stars. Returns the flags."""
-    mixture, features = prior.mixture, prior.features
-    features.check(stars)
-    wanted = [*features.required, *features.optional, "flag"]
-    stars = stars[[name for name in wanted if name in stars]]
-    components = to_records(
-        mixture.weights, mixture.means, mixture.covariances
-    ).T.copy()
-    zeros = (0.0,) * len(components)
-    populated = np.ones(len(mixture))
-    if prior.support:
-        members = mixture.weights * prior.support.stars * prior.fits
-        populated *= members >= prior.support.least_members
-    size = max(1, _PAIRS_A_BATCH // len(mixture))
+) -> Flags:
+    """Let `fill(batch, its rows of out)` do the usable stars; the others get NaN."""
     flags = np.empty(len(stars), object)
 
     def run(first: int) -> None:
-        rows = slice(first, first + _STARS_A_TASK)
-        table = stars.iloc[rows]
-        flags[rows] = screen(table, features)
-        usable = first + np.flatnonzero(flags[rows] == "")
-        if len(usable) < len(table):
-            table = table.iloc[usable - first]
-        seen = observe(table, features, prior.errors)
-        if not measured:
-            seen.measured[:, 1] = math.sqrt(_UNKNOWN)
-        points, results = _records(seen), out[usable]
-        unseen = _beyond_magnitudes(table, prior) & measured
-        for start in range(0, len(usable), size):
-            batch = slice(start, start + size)
-            mixtures = np.empty((3, len(points[batch]), len(mixture)))
-            outside = unseen[batch]
-            arguments = (points[batch], seen.measured[batch], components, zeros)
-            condition(*arguments, populated, limits, mixtures, outside)
-            flags[usable[batch][outside]] = OUTSIDE_PRIOR
-            fill(mixtures, results[batch])
-        out[rows] = np.nan
-        out[usable] = results
+        task = slice(first, first + _STARS_A_TASK)
+        table, given = stars.iloc[task], out[task].copy()
+        out[task] = np.nan
+        if isinstance(prior, ConditionalPrior):
+            batches = conditional.batches(table, prior, flags[task], measured=measured)
+        else:
+            batches = diagram.batches(table, prior, flags[task], measured=measured)
+        for batch in batches:
+            fill(batch, part := given[batch.rows])
+            out[first + batch.rows] = part
 
-    limits = _limits(prior) if measured else _limits(None)
-    thread_map(run, range(0, len(stars), _STARS_A_TASK))
+    with plain_blas():
+        thread_map(run, range(0, len(stars), _STARS_A_TASK))
     return flags
-
-
-def _beyond_magnitudes(stars: pd.DataFrame, prior: Prior) -> NDArray[np.bool_]:
-    if not (prior.support and prior.support.magnitudes):
-        return np.zeros(len(stars), bool)
-    return ~stars["mag"].between(*prior.support.magnitudes).to_numpy(bool)
-
-
-def _records(seen: Observations) -> Floats:
-    missing = np.isnan(seen.values)
-    noise = seen.noise
-    if missing.any():
-        noise = noise + _UNKNOWN * missing[:, :, None] * np.eye(missing.shape[1])
-    return to_records(np.ones(len(noise)), np.where(missing, 0, seen.values), noise)
-
-
-def _limits(prior: Prior | None) -> tuple[float, float, float]:
-    """The support as `condition` takes it."""
-    if prior is None or prior.support is None:
-        return math.inf, math.inf, math.inf
-    # Wilson and Hilferty's quantile of χ².
-    spread = 2 / (9 * prior.mixture.dimension)
-    root = 1 - spread - NormalDist().inv_cdf(prior.support.tail) * math.sqrt(spread)
-    shift, leap = prior.support.greatest_shift, prior.support.greatest_leap
-    return prior.mixture.dimension * root**3, float(shift), float(leap)

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.prior.features import observe, screen
-from firstrung.denoise.prior.stored import Prior
+from firstrung.denoise.prior.diagram.features import observe, screen
+from firstrung.denoise.prior.diagram.model import Prior
+from firstrung.denoise.prior.stored import AnyPrior
 from firstrung.errors import InputError
 from firstrung.xd.estimator import score_samples
 
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 def check_photometry(
-    stars: pd.DataFrame, prior: Prior, *, dust_map: bool, vouched: bool
+    stars: pd.DataFrame, prior: AnyPrior, *, dust_map: bool, vouched: bool
 ) -> None:
     """Refuse a prior that is, or may well be, for photometry unlike that of `stars`.
 
@@ -40,7 +41,9 @@ def check_photometry(
         dust_map: whether the stars are about to be dereddened.
         vouched: the user says that the two are alike, where no names contradict it.
     """
-    prior.features.check(stars)
+    if stars.empty:
+        raise InputError("has no rows")
+    check_named_bands(stars, prior)
     if prior.dereddened != dust_map:
         mismatch, excuse = _DUST_MISMATCH[prior.dereddened]
         if not vouched:
@@ -50,9 +53,19 @@ def check_photometry(
         _check_bands(stars, prior)
 
 
-def _check_bands(stars: pd.DataFrame, prior: Prior) -> None:
-    named = {"prior": prior.features.bands, "table": stars.attrs.get("bands", {})}
-    columns = ["mag", *prior.features.colours]
+def check_named_bands(stars: pd.DataFrame, prior: AnyPrior) -> None:
+    """Refuse stars that are known to be in other bands."""
+    for name, band in stars.attrs.get("bands", {}).items():
+        if prior.bands.get(name, band) != band:
+            raise InputError(
+                f"the prior's {name} is {prior.bands[name]} and the table's is {band}; "
+                "fit a prior in the table's own bands"
+            )
+
+
+def _check_bands(stars: pd.DataFrame, prior: AnyPrior) -> None:
+    named = {"prior": prior.bands, "table": stars.attrs.get("bands", {})}
+    columns = [name for name in ("mag", *prior.colours) if name in stars]
     for name in columns:
         for one, other in (("prior", "table"), ("table", "prior")):
             if name in named[one] and name not in named[other]:
@@ -61,7 +74,12 @@ def _check_bands(stars: pd.DataFrame, prior: Prior) -> None:
                     f"not name its band. {_REMEDY}"
                 )
     unnamed = not named["prior"].keys() >= set(columns)
-    if unnamed and _shortfall(stars, prior) > _GREATEST_SHORTFALL:
+    # The default prior has a check of its own, which flags what it does not describe.
+    if (
+        unnamed
+        and isinstance(prior, Prior)
+        and _shortfall(stars, prior) > _GREATEST_SHORTFALL
+    ):
         raise InputError(
             "these stars' colours and luminosities are unlike the prior's, which is "
             f"probably for other bands. {_REMEDY}"

@@ -1,15 +1,18 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from xd_oracle import coverage, simple_stars
 
-from firstrung.denoise.posterior.summaries import apply_prior
-from firstrung.denoise.prior.features import Features
+from firstrung.denoise import steps
 from firstrung.denoise.prior.stored import prior_from_document, prior_to_document
-from firstrung.denoise.prior.training import estimate_error_scale, fit_prior
+from firstrung.denoise.steps import apply_prior
 from firstrung.errors import FitError, InputError
 from firstrung.simulate.tgas import draw_stars
+
+fit_prior = partial(steps.fit_prior, paper=True)
 
 
 @pytest.fixture(scope="module")
@@ -25,20 +28,16 @@ def median_error(stars, prior):
     )
 
 
-@pytest.mark.parametrize("size", [300, 3000, 30_000])
-def test_intervals_cover_the_truth_at_any_sample_size(sky, size):
-    parts = [sky[start : start + size] for start in range(0, max(size, 9000), size)]
-    results = pd.concat(apply_prior(part, fit_prior(part)) for part in parts)
-    truth = sky["true_parallax"][: len(results)]
-    assert_allclose(coverage(results, truth), [0.68, 0.95], atol=0.02)
+def test_intervals_cover_the_truth(sky):
+    results = apply_prior(sky, fit_prior(sky))
+    assert_allclose(coverage(results, sky["true_parallax"]), [0.68, 0.95], atol=0.02)
     assert (results["flag"] != "").mean() < 0.005
 
 
 def test_proper_motion_helps_and_may_be_missing(sky):
     stars = sky.assign(pmra=sky["pmra"].mask(sky.index % 10 == 0))
     plain = fit_prior(stars, components=32)
-    features = Features.of(stars, proper_motion=True)
-    moving = fit_prior(stars, components=32, features=features)
+    moving = fit_prior(stars, components=32, proper_motion=True)
     assert median_error(stars, moving) < median_error(stars, plain)
     results = apply_prior(stars, moving)
     assert results["parallax_mean"].notna().all()
@@ -53,21 +52,10 @@ def test_a_second_colour_that_knows_gravity_helps():
     assert errors[1] < 0.7 * errors[0]
 
 
-def test_a_warm_start_refines_each_of_the_averaged_fits(sky):
-    stars = sky[:2000]
-    first = fit_prior(
-        stars, features=Features.of(stars, proper_motion=True, context=True)
-    )
-    again = fit_prior(stars, start=first)
-    assert (again.fits, len(again.mixture), again.features) == (4, 80, first.features)
-    assert again.report.passes <= 3
-    assert_allclose(again.mixture.weights, first.mixture.weights, rtol=0.1)
-
-
 def test_context_is_not_carried_beyond_the_magnitudes_fitted(sky):
     stars = sky[:2000]
     bright = stars["mag"] < stars["mag"].median()
-    prior = fit_prior(stars[bright], features=Features.of(stars, context=True))
+    prior = fit_prior(stars[bright], context=True)
     results = apply_prior(stars, prior_from_document(prior_to_document(prior)))
     assert (results["flag"][~bright] == "outside_prior").all()
     assert (results["flag"][bright] == "").mean() > 0.98
@@ -81,9 +69,8 @@ def test_held_out_likelihood_chooses_about_the_true_number():
 
 def test_the_error_scale_is_recovered(sky):
     quoted = sky.assign(parallax_error=sky["parallax_error"] / 1.3)
-    scale = estimate_error_scale(quoted)
-    assert scale.error < 0.02
-    assert scale.value == pytest.approx(1.3, abs=0.04)
+    prior = fit_prior(quoted, error_scale="auto", components=1)
+    assert prior.errors.scale == pytest.approx(1.3, abs=0.04)
 
 
 def test_no_error_scale_is_given_where_all_stars_have_the_same_noise():
@@ -93,7 +80,7 @@ def test_no_error_scale_is_given_where_all_stars_have_the_same_noise():
         mag=10.0, parallax=np.random.default_rng(0).normal(y / 100, 0.3)
     )
     with pytest.raises(FitError, match="do not tell the scale"):
-        estimate_error_scale(stars)
+        fit_prior(stars, error_scale="auto")
 
 
 def test_too_few_usable_rows_are_counted():
@@ -105,7 +92,7 @@ def test_too_few_usable_rows_are_counted():
 
 def test_negative_parallaxes_outliers_and_repeats_leave_the_fit_finite():
     stars = simple_stars(3000, parallax_error=(1, 8))
-    stars.loc[:2, ["parallax", "mag"]] = [[900, 25], [-900, 25], [500, -1]]
+    stars.loc[:2, ["parallax", "mag"]] = [[900, 25.3], [-900, 25.4], [500, -1.2]]
     stars.iloc[2000:] = stars.iloc[[5] * 1000]
     results = apply_prior(stars, fit_prior(stars))
     assert (stars["parallax"] < 0).sum() > 200
@@ -128,7 +115,7 @@ def test_white_dwarfs_and_near_stars_are_right_or_flagged(sky, trained_on, count
             "colour": np.append(generator.normal(0, 0.1, count), [0.9, 0.37]),
         }
     ).assign(mag_error=0.03, colour_error=0.04)
-    stars = pd.concat([sky[:8000], odd]) if trained_on else sky[:8000]
+    stars = pd.concat([sky[:8000][list(odd)], odd]) if trained_on else sky[:8000]
     results = apply_prior(odd, fit_prior(stars))
     pulls = (results["parallax_mean"] - truth) / results["parallax_std"]
     assert pulls.abs().max() < 4

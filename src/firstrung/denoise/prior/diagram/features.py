@@ -11,16 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from firstrung.denoise.prior.motion import kinematic_parallax
+from firstrung.denoise.screening import Flags, Mask, column, flags_for, known
 from firstrung.errors import InputError
 from firstrung.tables.values import galactic_sine
 from firstrung.xd.mixture import Floats
 from firstrung.xd.points import MAX_DIMENSION
 
-# Beyond these lie catalogues' stand-ins for a missing value, such as 99.999 and −9999.
-_LIMITS = {"parallax": 990.0, "mag": 40.0, "colour": 20.0, "error": 9.0, "motion": 5e4}
 _Y_PER_MAG = 0.2 * math.log(10)
 
 
@@ -104,17 +102,6 @@ class Features:
         """Errors that count as zero where a table has no column for them."""
         return [f"{name}_error" for name in ("mag", *self.colours)]
 
-    def check(self, stars: pd.DataFrame) -> None:
-        """Refuse a table that lacks a column, or is known to be in other bands."""
-        if lacking := [name for name in self.required if name not in stars]:
-            raise InputError(f"the table has no column for {', '.join(lacking)}")
-        for name, band in stars.attrs.get("bands", {}).items():
-            if self.bands.get(name, band) != band:
-                raise InputError(
-                    f"the prior's {name} is {self.bands[name]} and the table's is "
-                    f"{band}; fit a prior in the table's own bands"
-                )
-
 
 @dataclass(frozen=True)
 class Observations:
@@ -137,39 +124,27 @@ class Observations:
         return noise
 
 
-def screen(stars: pd.DataFrame, features: Features) -> NDArray[np.object_]:
-    """Why each row cannot be used, or "". A reason in a `flag` column is kept."""
-    features.check(stars)
-    error = _column(stars, "parallax_error")
+def screen(stars: pd.DataFrame, features: Features) -> Flags:
+    """Why each row cannot be used, or ""."""
     usable = {
-        "parallax": _within(stars, "parallax", "parallax"),
-        "parallax_error": (error > 1e-9) & (error < _LIMITS["parallax"]),
-        "mag": _within(stars, "mag", "mag"),
-        "mag_error": _is_error(stars, "mag_error"),
+        n: known(stars, n) for n in ("parallax", "parallax_error", "mag", "mag_error")
     }
     # One colour is enough; where there is none, the first one's fault is named.
-    known = np.any([_has_colour(stars, name) for name in features.colours], axis=0)
+    coloured = np.any([_has_colour(stars, name) for name in features.colours], axis=0)
     first = features.colours[0]
-    usable[first] = known | _within(stars, first, "colour")
-    usable[f"{first}_error"] = known
-    reasons = np.full(len(stars), "", object)
-    for name, good in reversed(usable.items()):
-        absent = np.isnan(_column(stars, name)[~good])
-        reasons[~good] = np.where(absent, f"missing_{name}", f"invalid_{name}")
-    if "flag" in stars:
-        given = (stars["flag"].notna() & (stars["flag"] != "")).to_numpy()
-        reasons[given] = stars["flag"][given].astype(str)
-    return reasons
+    usable[first] = coloured | known(stars, first)
+    usable[f"{first}_error"] = coloured
+    return flags_for(stars, usable)
 
 
 def observe(
     stars: pd.DataFrame, features: Features, errors: ErrorModel
 ) -> Observations:
     """The points of `stars`, all of which must have passed `screen`."""
-    mag, parallax = _column(stars, "mag"), _column(stars, "parallax")
-    per_mas = np.exp(_Y_PER_MAG * mag)
+    parallax = column(stars, "parallax") - column(stars, "zero_point", 0)
+    per_mas = np.exp(_Y_PER_MAG * column(stars, "mag"))
     columns = [
-        np.where(_has_colour(stars, name), _column(stars, name), np.nan)
+        np.where(_has_colour(stars, name), column(stars, name), np.nan)
         for name in features.colours
     ]
     if features.proper_motion or features.context:
@@ -181,7 +156,7 @@ def observe(
         for i, left in slopes.items():
             for j, right in slopes.items():
                 noise[:, i, j] += variance * left * right
-    error = errors.applied_to(_column(stars, "parallax_error"))
+    error = errors.applied_to(column(stars, "parallax_error"))
     return Observations(values, noise, np.column_stack([parallax, error, per_mas]))
 
 
@@ -193,7 +168,7 @@ def _sources(
     A source is a band, whose variance is what a colour's has beyond the other band's.
     """
     variances = [
-        np.where(np.isnan(values[:, axis]), 0, _column(stars, f"{name}_error")) ** 2
+        np.where(np.isnan(values[:, axis]), 0, column(stars, f"{name}_error", 0)) ** 2
         for axis, name in enumerate(features.colours)
     ]
     if not errors.photometric:
@@ -201,7 +176,7 @@ def _sources(
 
     own = features.bands.get("mag", "mag")
     slopes: dict[int, Any] = {len(features.axes) - 1: _Y_PER_MAG * values[:, -1]}
-    sources: dict[str, Any] = {own: (_column(stars, "mag_error") ** 2, slopes)}
+    sources: dict[str, Any] = {own: (column(stars, "mag_error", 0) ** 2, slopes)}
     if features.context:
         slopes[features.axes.index("mag")] = 1
     waiting = [
@@ -234,34 +209,20 @@ def _further_features(
 ) -> list[Floats]:
     """The axes between the colours and y. Their square roots are the more Gaussian."""
 
-    def known(name: str, limit: float) -> Floats:
-        return np.where(abs(column := _column(stars, name)) <= limit, column, np.nan)
+    def given(name: str) -> Floats:
+        return np.where(known(stars, name), column(stars, name), np.nan)
 
-    position = (known("ra", 360), known("dec", 90)) if features.positions else None
+    position = (given("ra"), given("dec")) if features.positions else None
     columns = []
     if features.proper_motion:
-        pmra, pmdec = (known(name, _LIMITS["motion"]) for name in ("pmra", "pmdec"))
+        pmra, pmdec = given("pmra"), given("pmdec")
         columns.append(np.sqrt(kinematic_parallax(pmra, pmdec, position) * per_mas))
     if features.context:
-        columns.append(_column(stars, "mag"))
+        columns.append(column(stars, "mag"))
     if features.context and position:
         columns.append(np.sqrt(np.abs(galactic_sine(*position))))
     return columns
 
 
-def _column(stars: pd.DataFrame, name: str) -> Floats:
-    if name not in stars:
-        return np.zeros(len(stars))
-    return stars[name].to_numpy(float, na_value=np.nan)
-
-
-def _within(stars: pd.DataFrame, name: str, kind: str) -> NDArray[np.bool_]:
-    return np.abs(_column(stars, name)) < _LIMITS[kind]
-
-
-def _is_error(stars: pd.DataFrame, name: str) -> NDArray[np.bool_]:
-    return _within(stars, name, "error") & (_column(stars, name) >= 0)
-
-
-def _has_colour(stars: pd.DataFrame, name: str) -> NDArray[np.bool_]:
-    return _within(stars, name, "colour") & _is_error(stars, f"{name}_error")
+def _has_colour(stars: pd.DataFrame, name: str) -> Mask:
+    return known(stars, name) & known(stars, f"{name}_error")

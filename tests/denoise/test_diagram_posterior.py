@@ -12,17 +12,16 @@ from xd_oracle import THREE_KINDS, coverage, posterior_on_grid, simple_stars
 
 from firstrung.denoise.posterior.pdf_file import write_pdfs
 from firstrung.denoise.posterior.summaries import (
-    LEVELS,
     PAPER_WINDOW,
-    apply_prior,
     distance_quantile,
     paper_grid,
-    posterior_pdf,
-    prior_pdf,
+    parallax_densities,
     sample_posterior,
 )
-from firstrung.denoise.prior.features import ErrorModel, Features
-from firstrung.denoise.prior.stored import Prior, Support
+from firstrung.denoise.prior.diagram.features import ErrorModel, Features
+from firstrung.denoise.prior.diagram.model import Prior, Support
+from firstrung.denoise.settings import LEVELS
+from firstrung.denoise.steps import apply_prior, posterior_pdf
 from firstrung.errors import InputError
 
 BANDS = Features(bands={"mag": "J", "colour": "J-Ks"})
@@ -36,7 +35,7 @@ def star(**values):
 
 @pytest.mark.parametrize("window", [(0, np.inf), (0.5, 9)])
 def test_closed_forms_agree_with_a_grid(window):
-    stars = simple_stars(60, parallax_error=(0.1, 6))
+    stars = simple_stars(60, parallax_error=(0.1, 6)).drop(columns="source_id")
     stars = pd.concat(
         [stars, star(parallax=-2.0, parallax_error=0.7, colour=0.7, mag=13)]
     )
@@ -67,7 +66,9 @@ def test_distances_are_the_opposite_parallax_quantiles():
 
 def test_prior_pdf_times_the_likelihood_is_the_posterior():
     one, grid = star(colour=0.55, parallax_error=2.0), np.linspace(0, 25, 5001)
-    product = prior_pdf(one, DIAGONAL, grid)[0] * np.exp(-(((grid - 4) / 2) ** 2) / 2)
+    product = parallax_densities(one, DIAGONAL, grid, measured=False)[0] * np.exp(
+        -(((grid - 4) / 2) ** 2) / 2
+    )
     expected = product / np.trapezoid(product, grid)
     assert_allclose(posterior_pdf(one, DIAGONAL, grid)[0], expected, atol=1e-6)
 
@@ -112,15 +113,14 @@ def test_a_row_depends_on_no_other_nor_on_the_threads(monkeypatch):
     ("fault", "flag"),
     [
         ({"parallax": np.nan}, "missing_parallax"),
-        ({"parallax": -9999.0}, "invalid_parallax"),
+        ({"parallax": 5000.0}, "invalid_parallax"),
         ({"parallax_error": 0.0}, "invalid_parallax_error"),
         ({"parallax_error": -0.3}, "invalid_parallax_error"),
         ({"parallax_error": np.inf}, "invalid_parallax_error"),
-        ({"mag": 99.999}, "invalid_mag"),
+        ({"mag": 99.999}, "missing_mag"),
         ({"mag_error": np.nan}, "missing_mag_error"),
         ({"colour": np.nan}, "missing_colour"),
         ({"colour_error": -1.0}, "invalid_colour_error"),
-        ({"flag": "upper_limit"}, "upper_limit"),
         ({"parallax": -40.0}, "outside_window"),
     ],
 )

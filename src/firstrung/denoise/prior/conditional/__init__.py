@@ -1,0 +1,1 @@
+"""The default prior: of a parallax, given all else that is known of the star."""

@@ -1,0 +1,45 @@
+"""A parallax's true error, as far as it is known before any fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from firstrung.denoise.screening import column
+from firstrung.xd.mixture import Floats
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The true error is √((scale × quoted)² + floor²), and more for a high RUWE.
+
+    Without a scale, Gaia's published one is used, and a factor of 1 or more that the
+    network has `learnt` multiplies the result.
+    """
+
+    scale: float | None
+    floor: float
+
+    @property
+    def learnt(self) -> bool:
+        return self.scale is None
+
+    def applied_to(self, stars: pd.DataFrame) -> Floats:
+        scale = self.scale or gaia_inflation(stars)
+        scale *= ruwe_inflation(stars)
+        return np.hypot(scale * column(stars, "parallax_error"), self.floor)
+
+
+def gaia_inflation(stars: pd.DataFrame) -> Floats:
+    """True over quoted error (El-Badry, Rix & Heintz 2021, Eq. 16); 1 without G."""
+    g = column(stars, "g_mag")
+    bump = 0.21 * np.exp(-(((g - 12.65) / 0.9) ** 2))
+    return np.fmax(bump + 1.141 + 0.004 * g - 0.00062 * g**2, 1)
+
+
+def ruwe_inflation(stars: pd.DataFrame) -> Floats:
+    """A poor fit's further factor: it rises at El-Badry's (2025) rate, towards 3.
+
+    It starts at a RUWE of 1.2, below which single stars scatter.
+    """
+    return 3 - 2 * np.exp(-2.77 * np.fmax(column(stars, "ruwe") - 1.2, 0))

@@ -1,0 +1,208 @@
+"""The prior of a star's parallax, given its photometry, position and proper motion.
+
+It is a mixture of log-normals: a few for the field, whose weights, means and widths a
+network gives; one for the star's group; and a broad one for what neither describes.
+Several such fits are averaged, and each is widened by its own uncertainty.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from firstrung.denoise.check import Check
+from firstrung.denoise.prior.conditional.errors import Errors
+from firstrung.denoise.prior.conditional.groups import NO_GROUP, Groups
+from firstrung.denoise.prior.conditional.likelihood import LogNormals
+from firstrung.denoise.prior.conditional.network import Network, Singles
+from firstrung.denoise.prior.conditional.predictors import Predictors
+from firstrung.denoise.screening import column
+from firstrung.errors import InputError
+from firstrung.numerics.stored_arrays import Array
+from firstrung.sample.parallax_cuts import ParallaxCuts
+from firstrung.stored import Stored
+from firstrung.xd.mixture import Floats
+
+FIELD = 4  # log-normals
+# The network's outputs: each of those three things, then two more.
+LOGITS, MEANS, WIDTHS = (slice(n * FIELD, (n + 1) * FIELD) for n in range(3))
+ERROR, ODDS, OUTPUTS = 3 * FIELD, 3 * FIELD + 1, 3 * FIELD + 2
+
+USUAL_WIDTH = 0.35  # In ln parallax: 0.76 mag.
+BROAD_SHARE, BROAD_WIDTH = 0.002, 1.4
+_LEAST_WIDTH = 0.005
+
+
+def broad_mean(mag: Floats) -> Floats:
+    """ln(ϖ / mas) of a typical star: M = 1.5 if bright, and at 2.5 kpc if faint."""
+    return np.log(0.4 + 10 ** (0.2 * (11.5 - np.nan_to_num(mag, nan=20))))
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Stars as a fit sees them. Each array's last axis runs over them.
+
+    Attributes:
+        values, inputs: see `Predictors`.
+        outside: whether a quantity was out of the prior's range, and is left out.
+        group, odds: see `Groups.membership`.
+        broad: the mean of the broad log-normal.
+        parallax, error: in mas: less the zero point, and as far as known beforehand.
+        edges: see `ParallaxCuts`; less the zero point.
+    """
+
+    values: Floats
+    inputs: Singles
+    outside: NDArray[np.bool_]
+    group: NDArray[np.intp]
+    odds: Singles
+    broad: Singles
+    parallax: Singles
+    error: Singles
+    edges: Singles
+
+    def __len__(self) -> int:
+        return len(self.error)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Seen":
+        return Seen(*(array[..., rows] for array in vars(self).values()))
+
+    def joined(self, other: "Seen") -> "Seen":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Seen(*(np.concatenate(pair, axis=-1) for pair in pairs))
+
+
+class Prediction(NamedTuple):
+    """The log-normals (field, group, broad), and the parallaxes' true errors."""
+
+    prior: LogNormals
+    error: Singles
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One fit.
+
+    Attributes:
+        groups: (2, G): each group's ln parallax, and ln of its width in that.
+        covariance: of the weights that turn the network's basis into a mean.
+        group_variances: (G,), of the groups' ln parallax.
+    """
+
+    network: Network
+    groups: Array
+    covariance: Array
+    group_variances: Array
+
+    def predict(self, stars: Seen, learn_errors: bool) -> Prediction:
+        seen = self.network.forward(stars.inputs)
+        prior, error = mixture_from(seen.outputs, self.groups, stars, learn_errors)
+        doubt = ((self.covariance.astype(np.float32) @ seen.basis) * seen.basis).sum(0)
+        variances = prior.widths**2
+        variances[:FIELD] += np.maximum(doubt, 0)
+        variances[FIELD] += self.group_variances[stars.group]
+        widths = np.minimum(np.sqrt(variances), np.float32(BROAD_WIDTH))
+        return Prediction(prior._replace(widths=widths), error)
+
+
+def mixture_from(
+    outputs: Singles, groups: Array, stars: Seen, learn_errors: bool
+) -> Prediction:
+    """What a network's outputs and the groups' parameters mean."""
+    weights, means, widths = np.empty((3, FIELD + 2, len(stars)), np.float32)
+    member = 1 / (1 + np.exp(-(stars.odds + outputs[ODDS]).clip(-20, 20)))
+    field = np.exp((outputs[LOGITS] - outputs[LOGITS].max(axis=0)).clip(-20))
+    weights[:FIELD] = field * ((1 - member) / field.sum(axis=0))
+    weights[FIELD], weights[-1] = member, BROAD_SHARE / (1 - BROAD_SHARE)
+    weights *= 1 - BROAD_SHARE
+    means[:FIELD], means[FIELD], means[-1] = (
+        outputs[MEANS],
+        groups[0, stars.group],
+        stars.broad,
+    )
+    widths[:FIELD] = USUAL_WIDTH * np.exp(outputs[WIDTHS].clip(-5, 5))
+    widths[FIELD], widths[-1] = np.exp(groups[1, stars.group]), BROAD_WIDTH
+    prior = LogNormals(
+        weights, means.clip(-7, 7), widths.clip(_LEAST_WIDTH, BROAD_WIDTH)
+    )
+    return Prediction(
+        prior, stars.error * np.exp(outputs[ERROR].clip(0, 2) * learn_errors)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionalPrior(Stored):
+    """What `fit_prior` gives by default. docs/prior-format.md describes each part."""
+
+    FORMAT: ClassVar[str] = "firstrung prior"
+    FORMAT_VERSION: ClassVar[int] = 2
+
+    bands: dict[str, str]
+    predictors: Predictors
+    errors: Errors
+    cuts: ParallaxCuts
+    stars: int
+    groups: Groups | None = None
+    members: tuple[Member, ...] = ()
+    check: Check | None = None
+    simulated: bool = False
+    dereddened: bool = False
+
+    @classmethod
+    def from_contents(cls, contents: dict[str, Any]) -> Self:
+        if not (prior := super().from_contents(contents)).members:
+            raise InputError("it has no members")
+        return prior
+
+    def __post_init__(self) -> None:
+        inputs = 1 + len(self.predictors.axes) + len(self.predictors.used)
+        count = self.groups.count if self.groups else 1
+        for member in self.members:
+            size = len(member.network.first)
+            arrays = [*vars(member.network).values(), *list(vars(member).values())[1:]]
+            basis = size + inputs
+            layers = [(size, inputs), (size, size), (OUTPUTS, basis)]
+            shapes = [*layers, (2, count), (basis, basis), (count,)]
+            if [array.shape for array in arrays] != shapes:
+                raise InputError(
+                    "a member's arrays do not suit the predictors and groups"
+                )
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        return tuple(n for n in self.predictors.used if n.startswith("colour"))
+
+    def see(self, stars: pd.DataFrame) -> Seen:
+        """`stars` have usable parallaxes, and a `zero_point`."""
+        values, outside = self.predictors.within_range(self.predictors.values(stars))
+        group, odds = np.zeros(len(stars), np.intp), np.full(len(stars), NO_GROUP)
+        if self.groups:
+            group, odds = self.groups.membership(
+                *self.predictors.kinematics(stars, values)
+            )
+        by_axis = dict(zip(self.predictors.axes, values, strict=True))
+        mag = by_axis.get("mag", np.full(len(stars), np.nan))
+        zero_point = column(stars, "zero_point")
+        edges = self.cuts.edges(column(stars, "parallax_error"))
+        numbers = [
+            odds,
+            broad_mean(mag),
+            column(stars, "parallax") - zero_point,
+            self.errors.applied_to(stars),
+            edges - zero_point,
+        ]
+        singles = (array.astype(np.float32) for array in numbers)
+        return Seen(values, self.predictors.inputs(values), outside, group, *singles)
+
+    def predict(self, stars: Seen) -> Prediction:
+        """The members' average. The broad log-normal, which they share, comes last."""
+        each = [member.predict(stars, self.errors.learnt) for member in self.members]
+        weights, means, widths = (
+            np.vstack([*(part[:-1] for part in parts), parts[0][-1]])
+            for parts in zip(*(one.prior for one in each), strict=True)
+        )
+        weights[:-1] /= len(each)
+        error = np.mean([one.error for one in each], axis=0)
+        return Prediction(LogNormals(weights, means, widths), error)

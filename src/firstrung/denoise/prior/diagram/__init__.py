@@ -1,0 +1,1 @@
+"""The prior of Anderson et al. (2018): a mixture in the colour-magnitude diagram."""

@@ -1,0 +1,105 @@
+"""What a run asks of the table reader, and what it adds to the stars that come back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from firstrung.denoise.prior.diagram.features import Features
+from firstrung.denoise.prior.diagram.model import Prior
+from firstrung.denoise.prior.stored import AnyPrior
+from firstrung.denoise.settings import COLOURS, Options
+from firstrung.denoise.zero_point import shared_errors, zero_points
+from firstrung.errors import InputError
+from firstrung.numerics.sphere import TO_GALACTIC, angles, unit_vectors
+from firstrung.tables.names import DENOISING_BANDS
+from firstrung.tables.read import standardise
+
+_GAIA = "g_mag", "bp_rp", "ruwe", "nu_eff", "pseudocolour", "ecl_lat"
+_MOTION = "pmra", "pmdec"
+
+
+def in_diagram(options: Options, stored: AnyPrior | None) -> bool:
+    """Whether the prior is, or will be, of the paper's kind."""
+    return isinstance(stored, Prior) if stored else options.paper
+
+
+def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
+    """The reader's arguments."""
+    columns = dict(zip(COLOURS[1:], options.extra_colours, strict=False))
+    colours, bands = COLOURS, list(DENOISING_BANDS)
+    if stored:
+        if len(columns) >= max(len(colours := stored.colours), 1):
+            raise InputError(f"the prior has only {len(colours)} colour(s)")
+        # In a table with several bands, take the prior's.
+        bands.sort(key=lambda option: option.mag != stored.bands.get("mag"))
+        columns = {n: b for n, b in stored.bands.items() if n in colours[1:]} | columns
+
+    required = ["parallax", "parallax_error", *_MOTION * bool(options.proper_motion)]
+    required += ["ra", "dec"] * bool(options.dust_map)
+    optional = ["source_id", "ra", "dec", "mag", *colours]
+    if in_diagram(options, stored):
+        features = (
+            stored.features if isinstance(stored, Prior) else Features(positions=False)
+        )
+        required += features.required
+        optional += [f"{name}_error" for name in ("mag", *colours)]
+    else:
+        optional += [*_GAIA, "longitude", "latitude"]
+        if options.proper_motion is not False:
+            optional += [*_MOTION, *(f"{name}_error" for name in _MOTION)]
+    return {
+        "required": list(dict.fromkeys(required)),
+        "optional": [name for name in optional if name not in required],
+        "columns": {**columns, **options.columns},
+        "bands": bands,
+    }
+
+
+def prepared(
+    stars: pd.DataFrame, options: Options, stored: AnyPrior | None
+) -> pd.DataFrame:
+    """The reader's stars, with their bands named, `zero_point` and `shared_error`.
+
+    The paper's method has no shared error, and no zero point but one that is given.
+    """
+    bands = {**stars.attrs.get("bands", {}), **options.bands}
+    added = {}
+    if not in_diagram(options, stored):
+        stars = stars.assign(**_implied(stars, bands))
+        zero_point = zero_points(stars, options.zero_point)
+        added = {
+            "zero_point": np.nan_to_num(zero_point),
+            "shared_error": shared_errors(stars, zero_point),
+        }
+    elif not isinstance(options.zero_point, str):
+        added = {"zero_point": np.full(len(stars), options.zero_point)}
+    stars = stars.assign(**added)
+    stars.attrs["units"] = stars.attrs.get("units", {}) | dict.fromkeys(added, "mas")
+    if bands:
+        stars.attrs["bands"] = bands
+    return stars
+
+
+def _implied(stars: pd.DataFrame, bands: Mapping[str, str]) -> dict[str, Any]:
+    """Gaia's bands, if `mag` and `colour` are in them; ra and dec, from l and b."""
+    implied = {
+        name: stars[own]
+        for name, own, band in (("g_mag", "mag", "G"), ("bp_rp", "colour", "BP-RP"))
+        if own in stars and bands.get(own) == band
+    }
+    if "ra" not in stars and {"longitude", "latitude"} <= set(stars):
+        directions = unit_vectors(stars["longitude"], stars["latitude"])
+        implied["ra"], implied["dec"] = angles(directions @ TO_GALACTIC)
+    return {name: values for name, values in implied.items() if name not in stars}
+
+
+def read_prepared(
+    table: Any, options: Options, stored: AnyPrior | None
+) -> pd.DataFrame:
+    """Any table's stars, ready for a fit or a prior, under a frame's own index."""
+    stars = standardise(table, **table_request(options, stored))
+    if isinstance(table, pd.DataFrame):
+        stars.index = table.index
+    return prepared(stars, options, stored)
