@@ -34,9 +34,9 @@ class ParallaxCuts:
 
     def __str__(self) -> str:
         limits = {
-            "parallax > {:.3g} mas": self.least,
-            "parallax < {:.3g} mas": self.greatest,
-            "parallax / error > {:.3g}": self.least_ratio,
+            "parallax > {:.2f} mas": self.least,
+            "parallax < {:.2f} mas": self.greatest,
+            "parallax / error > {:.2f}": self.least_ratio,
         }
         cuts = [text.format(x) for text, x in limits.items() if x is not None]
         return " and ".join(cuts) + " or negative" * self.keeps_negative
@@ -73,7 +73,7 @@ def find_cuts(parallax: Floats, error: Floats) -> ParallaxCuts:
         # One cut shows in both where errors are alike, or where it is at zero.
         on_ratio = least_ratio * error > least
         share = on_ratio[np.argsort(ratio)[: _RANKS[-1]]].mean()
-        least_ratio = least_ratio if share > 0.5 else None
+        least_ratio = least_ratio if share > 0.5 and abs(least_ratio) > 0.1 else None
     greatest = None if negated is None else -negated
     return ParallaxCuts(least, greatest, least_ratio, keeps_negative)
 
