@@ -11,3 +11,8 @@ SLOPE_PRIORS: dict[Any, tuple[float, float]] = {
 }
 DENSITY = "exponential"
 MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.
+# Mean and standard deviation of `ColourLaw.slope_above`. Six HST fields give 0.47 to
+# 0.80, but hold foreground stars, and are richer in metals than the halo.
+SLOPE_ABOVE = (0.6, 0.3)
+# Jang & Lee 2017: the tip's I does not depend on V−I up to here.
+REDDEST = 1.9

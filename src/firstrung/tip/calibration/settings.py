@@ -1,8 +1,8 @@
 """Settings: the errors that are common to all the giants."""
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from firstrung.branch.typical import MEAN_EXTINCTION
+from firstrung.branch.typical import MEAN_EXTINCTION, SLOPE_ABOVE, SLOPE_PRIORS
 from firstrung.settings import Mag, Mas, Section
 
 
@@ -15,3 +15,51 @@ class Systematics(Section):
     """The fractional error of the extinction scale."""
     mean_extinction: Mag = Field(default=MEAN_EXTINCTION, ge=0)
     """The mean A_I, for a sample that does not list its own; this is the paper's."""
+
+
+class Belief(Section):
+    """A Gaussian prior."""
+
+    mean: float
+    """Its centre."""
+    error: PositiveFloat
+    """Its standard deviation."""
+    source: str = "the config"
+    """Where the two come from. The page quotes it."""
+
+
+class Priors(Section):
+    """What the calibration assumes. None of it comes from the field giants."""
+
+    alpha: Belief = Belief(
+        *SLOPE_PRIORS["alpha"], "Méndez et al. 2002; Makarov et al. 2006"
+    )
+    """The slope below the tip."""
+    beta: Belief = Belief(
+        0.64, 0.15, "mean and scatter of six HST fields of five galaxies"
+    )
+    """The break, as it is fitted with both slopes at 0.3. With other slopes, β moves so
+    that the counts within a magnitude of the tip keep their ratio."""
+    gamma: Belief = Belief(
+        *SLOPE_PRIORS["gamma"], "Méndez et al. 2002; Makarov et al. 2006"
+    )
+    """The slope above the tip."""
+    colour_slope_above: Belief = Belief(
+        *SLOPE_ABOVE, "mean of the same six fields, with over twice their scatter"
+    )
+    """How fast ln(V−I − 0.6) grows above the tip, per magnitude."""
+    parallax_offset: Belief = Belief(0.0, 0.005, "Li et al. 2022, Eq. 1")
+    """Observed minus true parallax, in mas, once Eq. 1 is applied. For parallaxes that
+    lack Eq. 1, 0.012 is added to the mean."""
+    error_scale: Belief = Belief(
+        1.4,
+        0.2,
+        "El-Badry, Rix & Heintz 2021, Eq. 16, with 10 µas that close pairs share",
+    )
+    """True over quoted parallax error."""
+    zero_point: Belief = Belief(
+        0.0, 0.01, "the calibration of Gaia's synthetic photometry; Li et al. 2022"
+    )
+    """Measured minus true I, in mag."""
+    extinction_scale: Belief = Belief(1.0, 0.16, "Schlegel, Finkbeiner & Davis 1998")
+    """True over adopted extinction."""
