@@ -1,6 +1,7 @@
 """What Gaia sees of a giant, so that mocks can be put through its G and colour cuts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +10,7 @@ from firstrung.archives.criteria import Limits
 from firstrung.branch.typical import MEAN_EXTINCTION
 
 # A_G and E(BP−RP) in units of A_I, for a K giant.
-_G_EXTINCTION, _REDDENING = 1.45, 0.75
+G_EXTINCTION, REDDENING = 1.45, 0.75
 
 
 def draw_colours(
@@ -36,6 +37,10 @@ def g_minus_v(bp_rp: NDArray) -> NDArray:
     return np.polyval([0.01426, -0.2156, 0.01424, -0.02704], bp_rp)
 
 
+def v_minus_i(bp_rp: Any) -> NDArray:
+    return g_minus_i(bp_rp) - g_minus_v(bp_rp)
+
+
 def gaia_photometry(
     mag: ArrayLike,
     bp_rp: NDArray,
@@ -44,8 +49,8 @@ def gaia_photometry(
 ) -> tuple[NDArray, NDArray]:
     """Observed G and BP−RP, from true dust-free I and BP−RP, and A_I."""
     extinction = np.asarray(extinction)
-    g_mag = mag + g_minus_i(bp_rp) + _G_EXTINCTION * extinction
-    return rng.normal(g_mag, 0.02), rng.normal(bp_rp + _REDDENING * extinction, 0.005)
+    g_mag = mag + g_minus_i(bp_rp) + G_EXTINCTION * extinction
+    return rng.normal(g_mag, 0.02), rng.normal(bp_rp + REDDENING * extinction, 0.005)
 
 
 def passes_query(

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
-from firstrung.fitting.parameters import GaussianPrior, Parameter, checked_values
+from firstrung.fitting.parameters import Parameter, checked_values
 
-# From every parameter's value to ln L and its derivative by each.
+# From every parameter's value to ln L, or a ln prior, and its derivative by each.
 LogLikelihood = Callable[[Mapping[str, float]], tuple[float, Mapping[str, float]]]
 
 
@@ -30,7 +30,7 @@ class Surface:
         log_likelihood: LogLikelihood,
         parameters: Mapping[str, Parameter],
         fixed: Mapping[str, float],
-        prior: GaussianPrior | None = None,
+        prior: LogLikelihood | None = None,
     ) -> None:
         self.log_likelihood, self.prior = log_likelihood, prior
         self.parameters = dict(parameters)

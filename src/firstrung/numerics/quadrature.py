@@ -1,4 +1,4 @@
-"""Gauss-Legendre panels, and interpolation on Chebyshev nodes."""
+"""Gauss-Legendre panels, and interpolation on Chebyshev nodes or an even grid."""
 
 import math
 
@@ -24,10 +24,10 @@ def graded(narrowest: float, widest: float, ratio: float) -> NDArray[np.float64]
 class ChebyshevAxis:
     """Nodes over the range of `values`, and each value's interpolation weights."""
 
-    def __init__(self, values: NDArray, nodes_per_unit: float) -> None:
+    def __init__(self, values: NDArray, nodes_per_unit: float, least: float = 3.5) -> None:
         low, high = values.min(), values.max()
         span = max(high - low, 1e-12)
-        count = 1 if span < 1e-9 else math.ceil(3.5 + nodes_per_unit * span)
+        count = 1 if span < 1e-9 else math.ceil(least + nodes_per_unit * span)
         self.nodes = low + span * (chebpts1(count) + 1) / 2
         self._scaled = 2 * (values - low) / span - 1
         self._to_nodes = np.linalg.inv(chebvander(chebpts1(count), count - 1))
@@ -35,3 +35,19 @@ class ChebyshevAxis:
     def weights(self, rows: slice) -> NDArray[np.float64]:
         """Shape (rows, nodes)."""
         return chebvander(self._scaled[rows], len(self.nodes) - 1) @ self._to_nodes
+
+
+class CubicAxis:
+    """Nodes `step` apart, of which each value is interpolated from the nearest four.
+
+    A value takes the nodes from `first` on, with its row of `weights`. Nodes that no
+    value takes are left out.
+    """
+
+    def __init__(self, values: NDArray, step: float) -> None:
+        cell, t = np.divmod((values - values.min()) / step, 1)
+        taken = np.unique(np.unique(cell)[:, None] + np.arange(-1, 3))
+        self.nodes = values.min() + step * taken
+        self.first = np.searchsorted(taken, cell - 1)
+        to_nodes = np.linalg.inv(np.vander(np.arange(-1, 3)))
+        self.weights = np.vander(t, 4) @ to_nodes

@@ -12,6 +12,7 @@ from firstrung.fitting.result import Estimate, Maximum
 from firstrung.sample.selection import Selection
 from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
+from firstrung.tip.populations.limits import Limits
 
 # The keys of a stored fit that stand outside its `details`.
 _OUTER = (
@@ -101,6 +102,8 @@ class FieldFit(Fit):
         excluded: The number of rows that were left out, by reason.
         prior_test: From `compare_densities`, if that was given a prior.
         goodness_of_fit: The p-values, if the fit was tested on mocks.
+        limits: The further cuts that the populations' model allowed for.
+        populations: That model's fit, if the stars reject this one, the paper's.
     """
 
     density: str
@@ -113,6 +116,12 @@ class FieldFit(Fit):
     truth: dict[str, float] | None = field()
     prior_test: PriorTest | None = None
     goodness_of_fit: dict[str, float] | None = None
+    limits: Limits | None = None
+    populations: "FieldFit | None" = None
+
+    @property
+    def model(self) -> str:
+        return "populations" if self.limits else "paper"
 
     @property
     def central_tip(self) -> tuple[float, float]:

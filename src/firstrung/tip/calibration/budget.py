@@ -45,7 +45,7 @@ def error_budget(
         recovery: The row of `summarise_mocks` for `own_experiment`.
         systematics: The sizes of the common errors.
     """
-    giants = as_giants(giants, fit, BUDGET_COLUMNS)
+    giants = as_giants(giants, fit)
     systematics = systematics or Systematics()
     central = central_model(giants, fit)
     held = fit.fixed | {"beta": central["beta"].value}

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from firstrung.branch.luminosity import LUMINOSITY_PARAMETERS
 from firstrung.branch.typical import DENSITY
 from firstrung.errors import InputError
 from firstrung.fitting.maximum import maximise
+from firstrung.fitting.newton import NewtonSurface
 from firstrung.fitting.parameters import GaussianPrior
 from firstrung.fitting.result import ONE_SIGMA_DROP, Estimate
 from firstrung.fitting.surface import Surface
@@ -14,9 +17,12 @@ from firstrung.tip.field.giants import Giants, as_giants, load_giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
 from firstrung.tip.field.search import find_tip
 from firstrung.tip.field.window_check import require_filled
+from firstrung.tip.populations.likelihood import PopulationsLikelihood
+from firstrung.tip.populations.model import WithNuisances
 from firstrung.tip.result import FieldFit
 
-MIN_STARS = 30
+MIN_STARS = {"paper": 30, "populations": 200}
+DISC_AND_HALO = "thick disc and halo"
 
 
 def fit_field(
@@ -25,9 +31,12 @@ def fit_field(
     abs_range: tuple[float, float] | None = None,
     *,
     columns: Mapping[str, str] | None = None,
-    **model: Any,
+    model: str = "paper",
+    colour_range: tuple[float, float] | None = None,
+    max_g_mag: float | None = None,
+    **options: Any,
 ) -> FieldFit:
-    """Fit the tip to field giants by maximum likelihood (Li et al. 2022).
+    """Fit the tip to field giants by maximum likelihood.
 
     Args:
         table: A path, frame, astropy table or dict with mag (dereddened I), mag_error,
@@ -36,19 +45,27 @@ def fit_field(
             the table carries its selection.
         abs_range: Likewise for nominal absolute magnitude; by default −5 to −3.
         columns: The table's name for any column that is not recognised.
+        model: "paper" (Li et al. 2022), or "populations": a thick disc and a halo with
+            their own colours, and an `error_scale`. That needs V−I and longitudes.
+        colour_range: For the populations, the range of dereddened V−I within which the
+            table is complete; by default up to 1.9.
+        max_g_mag: For the populations, the G at which the table was cut, if it was.
 
     Keyword Args:
         fixed: Values for any of tip, alpha, beta, gamma, parallax_offset and the
-            density law's parameters. What is not fixed is fitted, but for the offset.
-        density: "exponential" (Eq. 9), "two-component" or "disc-halo".
-        prior: A prior on some parameters, such as `shape_prior` of galaxy fits.
+            model's other parameters. What is not fixed is fitted, but for the offset.
+        density: The paper's "exponential" (Eq. 9), "two-component" or "disc-halo".
+        prior: A `GaussianPrior` on some parameters.
         fit_offset: Fit parallax_offset too. It absorbs misfit, so is a diagnostic.
 
     Returns:
         The fit. Look at `converged`, `problems` and `notes` before using it.
     """
-    giants = load_giants(table, mag_range, abs_range, columns=columns)
-    return fit_giants(giants, **model)
+    cuts: dict[str, Any] = {"colour_range": colour_range, "max_g_mag": max_g_mag}
+    giants = load_giants(
+        table, mag_range, abs_range, columns=columns, model=model, **cuts
+    )
+    return fit_giants(giants, **options)
 
 
 def fit_giants(
@@ -63,18 +80,24 @@ def fit_giants(
 ) -> FieldFit:
     """`fit_field` of stars already checked. The last two options are `maximise`'s."""
     giants, fixed = as_giants(giants), fixed or {}
-    likelihood = FieldLikelihood(giants, giants.selection, density)
-    parameters = likelihood.parameters(offset=fit_offset or OFFSET in fixed)
-    surface = Surface(likelihood, parameters, fixed, prior)
-    if surface.names and len(giants) < MIN_STARS:
+    if giants.limits and density not in (DENSITY, DISC_AND_HALO):
+        raise InputError("the populations have their own density law; leave it out")
+    density = DISC_AND_HALO if giants.limits else density
+    surface = _surface(giants, density, fixed, prior, fit_offset or OFFSET in fixed)
+    if surface.names and len(giants) < MIN_STARS[giants.model]:
         reasons = "".join(f"; {note}" for note in giants.notes)
         raise InputError(
-            f"{giants.name}: a fit needs {MIN_STARS} usable stars, and there are "
-            f"{len(giants)}{reasons}"
+            f"{giants.name}: a fit needs {MIN_STARS[giants.model]} usable stars, and "
+            f"there are {len(giants)}{reasons}"
         )
+    if isinstance(surface, NewtonSurface):
+        # Near the top, the curvature serves every later climb. The shape stays put, so
+        # that climbs from the start still find the ridge of a strong break.
+        held = [i for i, n in enumerate(surface.names) if n in LUMINOSITY_PARAMETERS]
+        surface = surface.starting_at(surface.climb(surface.start, (*held,), 0.1).position)
     fit = find_tip(surface, intervals, drop)
     if "tip" in surface.names:
-        require_filled(giants, density, fit.values)
+        require_filled(giants, partial(_likelihood, density=density), fit.values)
     return FieldFit(
         **vars(replace(fit, notes=giants.notes + fit.notes)),
         n_stars=len(giants),
@@ -84,6 +107,7 @@ def fit_giants(
         prior=prior,
         simulated=giants.simulated,
         truth=giants.truth,
+        limits=giants.limits,
     )
 
 
@@ -94,10 +118,34 @@ def model_of(fit: FieldFit) -> dict[str, Any]:
 
 def surface_of(giants: Giants, fit: FieldFit) -> Surface:
     """The model of `fit` on `giants`, with searches that start from its values."""
-    likelihood = FieldLikelihood(giants, giants.selection, fit.density)
-    usual = likelihood.parameters(offset=OFFSET in fit.values)
-    parameters = {name: replace(usual[name], start=fit[name].value) for name in usual}
-    return Surface(likelihood, parameters, fit.fixed, fit.prior)
+    surface = _surface(giants, fit.density, fit.fixed, fit.prior, OFFSET in fit.values)
+    usual = surface.parameters
+    return surface.with_parameters(
+        {name: replace(usual[name], start=fit[name].value) for name in usual}
+    )
+
+
+def _likelihood(giants: Giants, density: str) -> FieldLikelihood | PopulationsLikelihood:
+    if giants.limits:
+        return PopulationsLikelihood(giants)
+    return FieldLikelihood(giants, giants.selection, density)
+
+
+def _surface(
+    giants: Giants,
+    density: str,
+    fixed: Mapping[str, float],
+    prior: GaussianPrior | None,
+    offset: bool,
+) -> Surface:
+    likelihood = _likelihood(giants, density)
+    parameters = likelihood.parameters(offset=offset)
+    if not giants.limits:
+        return Surface(likelihood, parameters, fixed, prior)
+    for name in {"alpha", "beta", "gamma"}.intersection(prior.names if prior else ()):
+        # A prior takes the place of the bound at zero, and leaves one ridge.
+        parameters[name] = replace(parameters[name], low=-1.0, mimics=None)
+    return NewtonSurface(likelihood, parameters, fixed, WithNuisances(prior))
 
 
 def refit(

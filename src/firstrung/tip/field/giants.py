@@ -10,10 +10,14 @@ import pandas as pd
 
 from firstrung.errors import InputError
 from firstrung.files import name_of
+from firstrung.numerics.sphere import galactic
 from firstrung.sample.nominal import nominal_absolute_mag
 from firstrung.sample.selection import Selection
 from firstrung.tables.names import TIP_BANDS, key
 from firstrung.tables.read import standardise
+from firstrung.tip.field.parallax_cuts import cuts_within_window
+from firstrung.tip.populations.colours import with_limits
+from firstrung.tip.populations.limits import Limits
 from firstrung.tip.repeats import REPEATED, repeated_rows
 from firstrung.tip.result import FieldFit
 
@@ -23,22 +27,35 @@ COLUMNS = ("mag", "mag_error", "parallax", "parallax_error", "sin_b")
 MAX_MAG_ERROR = 1.0
 MAX_PARALLAX_ERROR = 2.0
 MIN_ERROR = 1e-5
-MIN_SIN_B = 0.05
+MIN_SIN_B = {"paper": 0.05, "populations": 0.25}
+# What the populations use, where a table has it.
+_FOR_POPULATIONS = (
+    *("colour", "colour_error", "bp_rp", "extinction"),
+    *("ra", "dec", "longitude", "ruwe"),
+)
 # The `key` of each column that `firstrung denoise` adds.
 _DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
 
 
 @dataclass(frozen=True)
 class Giants:
-    """Checked stars, their selection, and how many rows were left out for what."""
+    """Checked stars, their selection, and how many rows were left out for what.
+
+    Stars for the populations' model have `limits`, a colour and a longitude.
+    """
 
     stars: pd.DataFrame
     selection: Selection
     name: str = "table"
     excluded: tuple[tuple[str, int], ...] = ()
+    limits: Limits | None = None
 
     def __len__(self) -> int:
         return len(self.stars)
+
+    @property
+    def model(self) -> str:
+        return "populations" if self.limits else "paper"
 
     @property
     def simulated(self) -> bool:
@@ -51,6 +68,12 @@ class Giants:
     @property
     def absolute_mag(self) -> np.ndarray:
         return nominal_absolute_mag(self.stars["mag"], self.stars["parallax"])
+
+    @property
+    def inward(self) -> np.ndarray:
+        """cos b cos l: the part of each direction that is towards the centre."""
+        cos_b = np.sqrt((1 - self.stars["sin_b"] ** 2).clip(lower=0))
+        return np.asarray(cos_b * np.cos(np.radians(self.stars["longitude"])))
 
     @property
     def notes(self) -> list[str]:
@@ -69,12 +92,22 @@ def load_giants(
     *,
     columns: Mapping[str, str] | None = None,
     optional: tuple[str, ...] = (),
+    model: str = "paper",
+    colour_range: tuple[float, float] | None = None,
+    max_g_mag: float | None = None,
 ) -> Giants:
     """Read and check a path, frame, astropy table or dict of giants.
 
     The ranges state the selection within which the table is complete. They default to
-    the one stored with the table, and may not be wider than it.
+    the one stored with the table, and may not be wider than it. The last three
+    options are those of `fit_field`.
     """
+    if model not in MIN_SIN_B:
+        raise InputError(f"no model is named {model!r}; choose paper or populations")
+    if model == "paper" and (colour_range or max_g_mag):
+        raise InputError(
+            "the paper's model knows no cuts in colour or G; use --model populations"
+        )
     for column in (columns or {}).values():
         if _DENOISED.fullmatch(key(column)):
             raise InputError(
@@ -82,7 +115,8 @@ def load_giants(
                 "tip must be fitted to measured parallaxes and their errors"
             )
     name = name_of(table)
-    optional = ("source_id", *optional)
+    extra = _FOR_POPULATIONS if model == "populations" else ()
+    optional = tuple(dict.fromkeys(["source_id", *optional, *extra]))
     stars = standardise(table, COLUMNS, optional, columns=columns, bands=TIP_BANDS)
     if stars.empty:
         raise InputError(f"{name}: has no rows")
@@ -93,8 +127,13 @@ def load_giants(
             f"{name}: row {row + 1}: sin_b is {stars['sin_b'][row]:g}, which is no sine"
         )
 
+    limits = None
+    if model == "populations":
+        stars, limits = with_limits(name, stars, colour_range, max_g_mag)
+        stars["longitude"] = _longitude(name, stars)
+
     kept, excluded = np.ones(len(stars), dtype=bool), []
-    for reason, faulty in _faults(name, stars, selection).items():
+    for reason, faulty in _faults(name, stars, selection, limits).items():
         if count := int((kept & faulty).sum()):
             excluded.append((reason, count))
             kept &= ~faulty
@@ -103,17 +142,36 @@ def load_giants(
         raise InputError(f"{name}: no row can be used ({reasons})")
     stars = stars[kept].reset_index(drop=True)
     stars.attrs["selection"] = selection.model_dump()
-    return Giants(stars, selection, name, tuple(excluded))
+    cuts = cuts_within_window(name, stars)
+    if limits:
+        limits = replace(limits, parallax=cuts)
+    elif cuts:
+        raise InputError(
+            f"{name}: was cut at {cuts}, which biases the tip in the paper's model; "
+            "leave the cut out, or use --model populations, which allows for it"
+        )
+    return Giants(stars, selection, name, tuple(excluded), limits)
 
 
-def as_giants(
-    table: Any, fit: FieldFit | None = None, optional: tuple[str, ...] = ()
-) -> Giants:
+def as_giants(table: Any, fit: FieldFit | None = None) -> Giants:
     """Checked stars as they are; any other table is loaded, with `fit`'s selection."""
     if isinstance(table, Giants):
         return table
-    ranges = fit.selection.model_dump() if fit else {}
-    return load_giants(table, **ranges, optional=optional)
+    options = fit.selection.model_dump() if fit else {}
+    if fit and fit.limits:
+        options |= {"model": fit.model, "colour_range": fit.limits.colour_range}
+        giants = load_giants(table, **options)
+        stars = giants.stars[fit.limits.keeps(giants.stars)]
+        return replace(giants, stars=stars, limits=fit.limits)
+    return load_giants(table, **options)
+
+
+def _longitude(name: str, stars: pd.DataFrame) -> Any:
+    if "ra" in stars and "dec" in stars:
+        return galactic(stars["ra"], stars["dec"])[0]
+    if "longitude" not in stars:
+        raise InputError(f"{name}: the populations need ra and dec, or l with sin_b")
+    return stars["longitude"]
 
 
 def _selection(
@@ -141,18 +199,23 @@ def _selection(
 
 
 def _faults(
-    source: str, stars: pd.DataFrame, selection: Selection
+    source: str, stars: pd.DataFrame, selection: Selection, limits: Limits | None
 ) -> dict[str, np.ndarray]:
     """Each reason to leave a row out, and the rows to which it applies."""
     column = {name: stars[name].to_numpy() for name in COLUMNS}
     faults = {f"{name} is missing": ~np.isfinite(column[name]) for name in COLUMNS}
-    limits = {"mag_error": MAX_MAG_ERROR, "parallax_error": MAX_PARALLAX_ERROR}
-    for name, limit in limits.items():
+    largest = {"mag_error": MAX_MAG_ERROR, "parallax_error": MAX_PARALLAX_ERROR}
+    for name, limit in largest.items():
         faults[f"{name} is zero or negative"] = column[name] < MIN_ERROR
         faults[f"{name} is above {limit:g}"] = column[name] > limit
-    faults[f"|sin b| is below {MIN_SIN_B:g}"] = column["sin_b"] < MIN_SIN_B
+    lowest = MIN_SIN_B["populations" if limits else "paper"]
+    faults[f"|sin b| is below {lowest:g}"] = column["sin_b"] < lowest
     admitted = selection.admits(column["mag"], column["parallax"])
     faults[f"outside the selection, {selection}"] = ~admitted
+    if limits:
+        for name in ("colour", "longitude"):
+            faults[f"{name} is missing"] = ~np.isfinite(stars[name].to_numpy())
+        faults[f"outside {limits}"] = ~limits.keeps(stars)
     # Among the good rows only, so that a bad twin does not displace a star.
     good = ~np.any(list(faults.values()), axis=0)
     repeats = faults[REPEATED] = np.zeros(len(stars), bool)

@@ -75,22 +75,9 @@ class FieldLikelihood:
 
     def parameters(self, *, offset: bool = False) -> dict[str, Parameter]:
         """The model's parameters, with or without the parallax offset."""
-        bright, faint = self.selection.abs_range
         law = law_named(self.density)
-        # On both branches, stars grow no rarer towards the faint end.
-        parameters = {
-            "tip": Parameter((bright + faint) / 2, bright, faint, 0.02, unit="mag"),
-            "alpha": Parameter(SLOPE, 0.0, 2.0, 0.04),
-            "beta": Parameter(0.6, 0.0, 3.0, 0.06),
-            # A steep bright slope looks like a strong break.
-            "gamma": Parameter(SLOPE, 0.0, 6.0, 0.15, mimics="beta"),
-            **dict(zip(law._fields, law.bounds(), strict=True)),
-        }
-        if offset:
-            parameters[OFFSET] = Parameter(0.0, -0.05, 0.05, 0.001, unit="mas")
-        # The rough errors above are for about 4,000 stars.
-        factor = math.sqrt(4000 / max(len(self), 200))
-        return {n: replace(p, scale=p.scale * factor) for n, p in parameters.items()}
+        own = dict(zip(law._fields, law.bounds(), strict=True))
+        return tip_parameters(self.selection, len(self), own, offset)
 
     def _model(self, values: Mapping[str, float]) -> tuple[Shape, Any, float]:
         shape, law = shape_of(values), law_from(self.density, values)
@@ -99,3 +86,24 @@ class FieldLikelihood:
         if not math.isfinite(sum(shape) + sum(law) + offset):
             raise InputError(f"every parameter must be a finite number: {dict(values)}")
         return shape, law, offset
+
+
+def tip_parameters(
+    selection: Selection, stars: int, own: Mapping[str, Parameter], offset: bool
+) -> dict[str, Parameter]:
+    """The luminosity function's parameters, a model's `own`, and perhaps the offset."""
+    bright, faint = selection.abs_range
+    # On both branches, stars grow no rarer towards the faint end.
+    parameters = {
+        "tip": Parameter((bright + faint) / 2, bright, faint, 0.02, unit="mag"),
+        "alpha": Parameter(SLOPE, 0.0, 2.0, 0.04),
+        "beta": Parameter(0.6, 0.0, 3.0, 0.06),
+        # A steep bright slope looks like a strong break.
+        "gamma": Parameter(SLOPE, 0.0, 6.0, 0.15, mimics="beta"),
+        **own,
+    }
+    if offset:
+        parameters[OFFSET] = Parameter(0.0, -0.05, 0.05, 0.001, unit="mas")
+    # The rough errors are for about 4,000 stars.
+    factor = math.sqrt(4000 / max(stars, 200))
+    return {n: replace(p, scale=p.scale * factor) for n, p in parameters.items()}

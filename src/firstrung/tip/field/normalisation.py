@@ -199,7 +199,8 @@ def _volumes(
         for k in range(len(parallax_errors)):
             error = parallax_errors[k]
             for j in range(size):
-                chance[j], chance_slope[j] = _chance(low, high, parallax[j], error)
+                share, by_mean, _ = chance_between(low, high, parallax[j], error)
+                chance[j], chance_slope[j] = share, by_mean
             for b in range(len(sin_bs)):
                 node = k * len(sin_bs) + b
                 for term in range(1 + len(law)):
@@ -213,8 +214,10 @@ def _volumes(
 
 
 @inline
-def _chance(low: float, high: float, mean: float, error: float) -> tuple[float, float]:
-    """The chance that a Gaussian falls between two limits, and its slope by `mean`."""
+def chance_between(
+    low: float, high: float, mean: float, error: float
+) -> tuple[float, float, float]:
+    """That a Gaussian falls between two limits; its slopes by `mean` and ln `error`."""
     z_low, z_high = (low - mean) / error, (high - mean) / error
     at_low, at_high = exp(-0.5 * z_low * z_low), exp(-0.5 * z_high * z_high)
     # Signed tails, so that a small chance is not a difference of two ones.
@@ -222,4 +225,5 @@ def _chance(low: float, high: float, mean: float, error: float) -> tuple[float, 
     tail_high = math.copysign(at_high * tail_ratio(abs(z_high)), z_high)
     between = 1.0 if z_low < 0 <= z_high else 0.0
     slope = (at_low - at_high) / (math.sqrt(2 * math.pi) * error)
-    return between + (tail_low - tail_high), slope
+    by_ln_error = (z_low * at_low - z_high * at_high) / math.sqrt(2 * math.pi)
+    return between + (tail_low - tail_high), slope, by_ln_error

@@ -26,7 +26,8 @@ _NODES, _WEIGHTS = unit_rule(8)
 _PARALLAX_EDGES = np.array([6.5, 1.8, -1.5, -5.8])
 _TIP_EDGES = np.array([-4.9, 0.0, 4.9])
 _WIDEST_PANEL = 1.8
-_MOST_NODES = 8 * 48
+EDGES = len(_PARALLAX_EDGES) + len(_TIP_EDGES)
+MOST_NODES = 8 * 48
 
 
 @kernel
@@ -39,15 +40,15 @@ def star_terms(
     gradient is by tip, alpha, beta, gamma, parallax offset and the law's parameters.
     """
     gradient = np.zeros(8)
-    edges = np.empty(len(_PARALLAX_EDGES) + len(_TIP_EDGES))
-    moduli, weights = np.empty(_MOST_NODES), np.empty(_MOST_NODES)
+    edges = np.empty(EDGES)
+    moduli, weights = np.empty(MOST_NODES), np.empty(MOST_NODES)
     for star in range(len(stars)):
         mag, mag_error = stars[star, 0], stars[star, 1]
         parallax, parallax_error = stars[star, 2] - offset, stars[star, 3]
         sin_b = stars[star, 4]
         reach = REACHES * reach_of(law, sin_b)
-        _place_edges(mag - shape[0], mag_error, parallax, parallax_error, reach, edges)
-        count = _place_nodes(edges, moduli, weights)
+        place_edges(mag - shape[0], mag_error, parallax, parallax_error, reach, edges)
+        count = place_nodes(edges, _WIDEST_PANEL, moduli, weights)
 
         total = by_tip = by_alpha = by_beta = by_gamma = by_offset = 0.0
         by_first = by_second = by_third = 0.0
@@ -79,7 +80,7 @@ def star_terms(
 
 
 @inline
-def _place_edges(
+def place_edges(
     tip_modulus: float,
     mag_error: float,
     parallax: float,
@@ -103,10 +104,10 @@ def _place_edges(
 
 
 @inline
-def _place_nodes(edges: NDArray, moduli: NDArray, weights: NDArray) -> int:
+def place_nodes(edges: NDArray, widest: float, moduli: NDArray, weights: NDArray) -> int:
     """Fill the panels between `edges` with nodes, and return how many."""
     count = 0
-    widest = max(_WIDEST_PANEL, (edges[-1] - edges[0]) / 32)
+    widest = max(widest, (edges[-1] - edges[0]) / 32)
     for index in range(len(edges) - 1):
         gap = edges[index + 1] - edges[index]
         panels = math.ceil(gap / widest)

@@ -1,7 +1,8 @@
 """Whether a table's stars fill the selection that was stated for it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,12 @@ from numpy.typing import NDArray
 from firstrung.errors import InputError
 from firstrung.sample.selection import Selection
 from firstrung.tip.field.giants import Giants
-from firstrung.tip.field.likelihood import FieldLikelihood
 
 # A rim is empty if it holds less than one in this many of the stars that belong there.
 _SPARSE = 10
 
 
-def require_filled(giants: Giants, density: str, values: Mapping[str, float]) -> None:
+def require_filled(giants: Giants, likelihood: Callable[[Giants], Any], values: Mapping[str, float]) -> None:
     """Refuse a table that stops short of its selection, but for a few stray stars.
 
     An empty rim of the window looks like a change in the luminosity function or the
@@ -23,29 +23,40 @@ def require_filled(giants: Giants, density: str, values: Mapping[str, float]) ->
     them, and the table is also crowded just inside: a poor model alone proves nothing.
     """
     tolerated = max(15, 0.005 * len(giants))
-    columns = giants.stars["mag"].to_numpy(), giants.absolute_mag
-    stated = giants.selection.mag_range, giants.selection.abs_range
-    spans = [
-        (_first_crowded(x, low, tolerated), -_first_crowded(-x, -high, tolerated))
-        for x, (low, high) in zip(columns, stated, strict=True)
-    ]
-    if tuple(spans) == stated:
-        return
-    filled = Selection(*((low, max(high, low + 1e-9)) for low, high in spans))
-    strays = len(giants) - len(giants.within(filled))
-    some = replace(giants, stars=giants.stars[:: max(1, len(giants) // 500)])
-    whole, part = (
-        FieldLikelihood(some, selection, density).ln_normalisations(values)
-        for selection in (giants.selection, filled)
-    )
-    expected = -len(giants) * np.expm1(part - whole).mean()
-    if expected > tolerated + _SPARSE * strays:
-        but = f", but for {strays:,}," if strays > 1 else ""
-        raise InputError(
-            f"{giants.name}: stops short of the stated selection, {giants.selection}: "
-            f"its stars{but} span {filled}, and about {expected:,.0f} more belong in "
-            "between; state the ranges within which it is complete"
+
+    def crowded(values: Any, low: float, high: float) -> tuple[float, float]:
+        first = _first_crowded(np.asarray(values), low, tolerated)
+        last = -_first_crowded(-np.asarray(values), -high, tolerated)
+        return first, max(last, first + 1e-9)
+
+    def compare(stated: object, filled: object, strays: int, **change: Any) -> None:
+        if filled == stated:
+            return
+        some = replace(giants, stars=giants.stars[:: max(1, len(giants) // 500)])
+        whole, part = (
+            likelihood(sample).ln_normalisations(values)
+            for sample in (some, replace(some, **change))
         )
+        expected = -len(giants) * np.expm1(part - whole).mean()
+        if expected > tolerated + _SPARSE * strays:
+            but = f", but for {strays:,}," if strays > 1 else ""
+            raise InputError(
+                f"{giants.name}: stops short of the stated selection, {stated}: its "
+                f"stars{but} span {filled}, and about {expected:,.0f} more belong in "
+                "between; state the ranges within which it is complete"
+            )
+
+    window = Selection(
+        crowded(giants.stars["mag"], *giants.selection.mag_range),
+        crowded(giants.absolute_mag, *giants.selection.abs_range),
+    )
+    strays = len(giants) - len(giants.within(window))
+    compare(giants.selection, window, strays, selection=window)
+    if giants.limits:
+        colours = crowded(giants.stars["colour"], *giants.limits.colour_range)
+        limits = replace(giants.limits, colour_range=colours)
+        strays = int((~limits.keeps(giants.stars)).sum())
+        compare(giants.limits, limits, strays, limits=limits)
 
 
 def _first_crowded(values: NDArray, edge: float, tolerated: float) -> float:

@@ -1,0 +1,103 @@
+"""The unnormalised density of one star in magnitude, colour and parallax.
+
+It is one integral over distance modulus, on the panels of `tip.field.numerator`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from firstrung.branch.colour import ColourLaw, reddening
+from firstrung.branch.luminosity import smeared
+from firstrung.branch.milky_way import FARTHEST, densities
+from firstrung.numerics.compiled import inline, kernel
+from firstrung.numerics.vector_math import exp, log
+from firstrung.tip.field.numerator import (
+    EDGES,
+    LN_DISTANCE,
+    MOST_NODES,
+    place_edges,
+    place_nodes,
+)
+from firstrung.tip.populations.model import Model
+from firstrung.tip.populations.terms import (
+    NO_TERMS,
+    TERMS,
+    added,
+    branch_terms,
+    centre_at_tip,
+)
+
+# A colour fixes a halo giant's luminosity to about a quarter of a magnitude.
+_WIDEST_PANEL = 0.9
+
+
+@kernel
+def star_terms(
+    stars: NDArray, model: Model, ln_p: NDArray
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Fill `ln_p`, and return the gradient of its sum in two parts.
+
+    `stars` has a row a star: mag, mag_error, parallax, parallax_error, sin_b,
+    cos b cos l, and `log_excess` of the colour. The first part has a row a population:
+    TERMS, then the derivatives by the offset and the error scale. The second is by the
+    fields of `MilkyWay`.
+    """
+    shape, galaxy, disc, halo, offset, error_scale = model
+    by_branch, by_galaxy = np.zeros((2, TERMS + 2)), np.zeros(len(galaxy))
+    edges, moduli, weights = np.empty(EDGES), np.empty(MOST_NODES), np.empty(MOST_NODES)
+    disc_centre, halo_centre = centre_at_tip(disc), centre_at_tip(halo)
+    for star in range(len(stars)):
+        mag, mag_error = stars[star, 0], stars[star, 1]
+        parallax, error = stars[star, 2] - offset, stars[star, 3] * error_scale
+        sin_b, inward, colour = stars[star, 4], stars[star, 5], stars[star, 6]
+        place_edges(mag - shape[0], mag_error, parallax, error, FARTHEST, edges)
+        count = place_nodes(edges, _WIDEST_PANEL, moduli, weights)
+
+        of_disc = of_halo = NO_TERMS
+        by_z = by_z_squared = height = length = ratio = slope = flattening = 0.0
+        for node in range(count):
+            distance = exp(LN_DISTANCE * (moduli[node] - 10))
+            z = (parallax - 1 / distance) / error
+            shell = weights[node] * distance * distance * distance
+            in_disc, in_halo, slopes = densities(galaxy, distance, sin_b, inward)
+            light = smeared(mag - moduli[node], mag_error, shape)
+            x = mag - moduli[node] - shape[0]
+            sharpening = exp(disc.narrowing * max(x, 0.0))
+            first = _terms(x, light, disc, colour - disc_centre, sharpening, z)
+            second = _terms(x, light, halo, colour - halo_centre, sharpening, z)
+            of_disc = added(of_disc, first, shell * in_disc)
+            of_halo = added(of_halo, second, shell * in_halo)
+            in_disc, in_halo = shell * in_disc * first[0], shell * in_halo * second[0]
+            by_z += (in_disc + in_halo) * z
+            by_z_squared += (in_disc + in_halo) * z * z
+            height += in_disc * slopes[0]
+            length += in_disc * slopes[1]
+            ratio += in_halo * slopes[2]
+            slope += in_halo * slopes[3]
+            flattening += in_halo * slopes[4]
+
+        total = max(of_disc[0] + of_halo[0], 1e-280)
+        ln_p[star] = log(total / (2 * math.pi * error)) - colour
+        for term in range(TERMS):
+            by_branch[0, term] += of_disc[term] / total
+            by_branch[1, term] += of_halo[term] / total
+        by_branch[0, TERMS] += by_z / total / error
+        by_branch[0, TERMS + 1] += (by_z_squared / total - 1) / error_scale
+        for index, value in enumerate((height, length, ratio, slope, flattening)):
+            by_galaxy[index] += value / total
+    return by_branch, by_galaxy
+
+
+@inline
+def _terms(
+    x: float, light: Any, law: ColourLaw, colour: float, sharpening: float, z: float
+) -> Any:
+    """`branch_terms` for the Gaussians in colour and in parallax, which share an exp."""
+    precision = sharpening / law.width
+    pull = (colour - reddening(law, max(x, 0.0), max(-x, 0.0))) * precision
+    both = precision * exp(max(-0.5 * (pull * pull + z * z), -400.0))
+    by_centre, by_ln_width = both * pull * precision, both * (pull * pull - 1)
+    return branch_terms(x, light, law, both, by_centre, by_ln_width)
