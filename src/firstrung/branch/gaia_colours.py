@@ -11,6 +11,8 @@ from firstrung.branch.typical import MEAN_EXTINCTION
 
 # A_G and E(BP−RP) in units of A_I, for a K giant.
 G_EXTINCTION, REDDENING = 1.45, 0.75
+# Over these, both of Riello et al.'s relations rise.
+BP_RP = np.linspace(0.5, 3.8, 331)
 
 
 def draw_colours(
@@ -39,6 +41,11 @@ def g_minus_v(bp_rp: NDArray) -> NDArray:
 
 def v_minus_i(bp_rp: Any) -> NDArray:
     return g_minus_i(bp_rp) - g_minus_v(bp_rp)
+
+
+def bp_minus_rp(colour: ArrayLike) -> NDArray:
+    """The inverse of `v_minus_i`."""
+    return np.interp(np.asarray(colour), v_minus_i(BP_RP), BP_RP)
 
 
 def gaia_photometry(

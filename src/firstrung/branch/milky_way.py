@@ -1,7 +1,7 @@
 """The Milky Way's thick disc and halo, in Galactocentric coordinates."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,12 @@ FARTHEST = 3 * HALO_EDGE
 class MilkyWay(NamedTuple):
     """Stars per unit volume, relative to the disc at the Sun. Lengths are in kpc.
 
-    The disc is exp(−|z| / scale_height − (R − R₀) / scale_length). The halo is
-    halo_ratio (r / R₀)^−halo_slope, with r² = R² + (z / halo_flattening)², and fades by
-    exp(−(D / HALO_EDGE)²) so that its stars are finite in number.
+    From the centre, x points to the Sun, y along l = 90° and z to the north. The disc
+    is exp(−|z| / scale_height − (R − R₀) / scale_length).
+
+    The halo is halo_ratio (r / R₀)^−halo_slope on ellipsoids. With w = z /
+    halo_flattening, r² = R² + w² − 2x (halo_turn y + halo_tilt w). It fades by
+    exp(−(D / HALO_EDGE)²), so that its stars are finite in number.
     """
 
     scale_height: float
@@ -27,43 +30,84 @@ class MilkyWay(NamedTuple):
     halo_ratio: float
     halo_slope: float
     halo_flattening: float
+    halo_turn: float
+    halo_tilt: float
+
+
+NO_SLOPES = (0.0,) * len(MilkyWay._fields)
+
+
+def directions(sin_b: Any, longitude: Any, north: Any) -> NDArray[np.float64]:
+    """A row a star: |sin b|, cos b cos l, cos b sin l and sin b.
+
+    `sin_b` is absolute, and `north` the sign of b. Where that is 0, for unknown, the
+    halo's tilt has no effect.
+    """
+    cos_b, turn = np.sqrt(np.maximum(1 - sin_b**2, 0)), np.radians(longitude)
+    inward, ahead = cos_b * np.cos(turn), cos_b * np.sin(turn)
+    return np.column_stack([sin_b, inward, ahead, north * sin_b])
 
 
 @inline
-def densities(
-    galaxy: MilkyWay, distance: float, sin_b: float, inward: float
-) -> tuple[float, float, tuple[float, float, float, float, float]]:
+def densities(galaxy: MilkyWay, distance: float, direction: Any) -> Any:
     """The disc, the halo, and the derivative of ln density by each parameter.
 
-    The first two parameters are the disc's and the others the halo's. `inward` is
-    cos b cos l.
+    The first two parameters are the disc's and the others the halo's. `direction` is a
+    row of `directions`, as a tuple.
     """
-    height, length, ratio, slope, flattening = galaxy
-    z = distance * sin_b
-    squared = SUN_TO_CENTRE**2 + distance * (distance - 2 * SUN_TO_CENTRE * inward)
-    squared = max(squared - z * z, 0.0)
-    heights, lengths = z / height, (math.sqrt(squared) - SUN_TO_CENTRE) / length
+    height, length, ratio, slope, flattening, turn, tilt = galaxy
+    x, y = SUN_TO_CENTRE - distance * direction[1], distance * direction[2]
+    z, north = distance * direction[0], distance * direction[3] / flattening
+    heights = z / height
+    lengths = (math.sqrt(x * x + y * y) - SUN_TO_CENTRE) / length
     stretched = z * z / (flattening * flattening)
-    ln_radius = 0.5 * log((squared + stretched) / SUN_TO_CENTRE**2)
+    squared = x * x + y * y + stretched - 2 * x * (turn * y + tilt * north)
+    ln_radius, steepness = 0.5 * log(squared / SUN_TO_CENTRE**2), slope / squared
     fading = distance * distance / HALO_EDGE**2
     slopes = (
         heights / height,
         lengths / length,
         1 / ratio,
         -ln_radius,
-        slope / flattening * stretched / (squared + stretched),
+        steepness * (stretched - tilt * x * north) / flattening,
+        steepness * x * y,
+        steepness * x * north,
     )
     return exp(-heights - lengths), ratio * exp(-slope * ln_radius - fading), slopes
 
 
+@inline
+def with_slopes(sums: Any, slopes: Any, disc: float, halo: float) -> Any:
+    """Add the `slopes` of `densities`, each weighted by its population's stars."""
+    return (
+        sums[0] + disc * slopes[0],
+        sums[1] + disc * slopes[1],
+        sums[2] + halo * slopes[2],
+        sums[3] + halo * slopes[3],
+        sums[4] + halo * slopes[4],
+        sums[5] + halo * slopes[5],
+        sums[6] + halo * slopes[6],
+    )
+
+
+@inline
+def direction_in(row: NDArray) -> tuple[float, float, float, float]:
+    """The last four numbers of a row."""
+    return row[-4], row[-3], row[-2], row[-1]
+
+
 @kernel
 def along_sight_lines(
-    galaxy: MilkyWay, distances: NDArray, sin_b: NDArray, inward: NDArray
+    galaxy: MilkyWay, distances: NDArray, lines: NDArray
 ) -> NDArray[np.float64]:
-    """The densities, of shape (sight lines, disc and halo, distances)."""
-    result = np.empty((len(sin_b), 2, len(distances)))
-    for line in range(len(sin_b)):
-        for j in range(len(distances)):
-            disc, halo, _ = densities(galaxy, distances[j], sin_b[line], inward[line])
+    """The densities, of shape (sight lines, disc and halo, distances).
+
+    `lines` are `directions`. `distances` has a row for each, or one for all.
+    """
+    result = np.empty((len(lines), 2, distances.shape[1]))
+    for line in range(len(lines)):
+        row, direction = distances[line % len(distances)], direction_in(lines[line])
+        for j in range(len(row)):
+            disc, halo, _ = densities(galaxy, row[j], direction)
             result[line, 0, j], result[line, 1, j] = disc, halo
     return result

@@ -27,6 +27,8 @@ from firstrung.tables.read import standardise
 A_V, A_I = 2.742, 1.505
 
 PARALLAXES = ("source_id", "parallax", "parallax_error", "sin_b", "g_mag", "bp_rp")
+# The limits that a sample carries, for the model of two populations.
+RECORDED = ("max_g_mag", "min_bp_rp")
 _CARRIED = ("ra", "dec", "ruwe", "pmra", "pmdec")
 
 
@@ -81,6 +83,7 @@ def assemble(
         for key in ("simulated", "truth")
         if part.attrs.get(key)
     }
+    stars.attrs["limits"] = {name: getattr(limits, name) for name in RECORDED}
     queried = (
         (stars["g_mag"] <= limits.max_g_mag)
         & (stars["bp_rp"] >= limits.min_bp_rp)
@@ -100,7 +103,7 @@ def assemble(
 def require_covered(selection: Selection, faintest_g: float, limits: Limits) -> None:
     """Refuse a window that the cuts in G and colour leave incomplete.
 
-    The likelihood knows nothing of these cuts. Within the paper's limits they move the
+    The paper's likelihood knows nothing of these cuts. Within the paper's limits they move the
     tip by under 0.01 mag; a little beyond them, by 0.1.
     """
     faintest_i, faintest_m = selection.mag_range[1], selection.abs_range[1]

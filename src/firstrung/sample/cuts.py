@@ -63,6 +63,12 @@ def continue_cuts(flow: CutFlow, cuts: Cuts) -> Sample:
     flow = flow.then(_final_cuts(stars, cuts, selection, window))
     giants = stars[flow.survivors()].reset_index(drop=True)
     giants.attrs = {**stars.attrs, "selection": selection.model_dump()}
+    if cuts.colour_range:
+        limits = stars.attrs.get("limits", {})
+        (low, high), earlier = cuts.colour_range, limits.get("colour_range")
+        if earlier:
+            low, high = max(low, earlier[0]), min(high, earlier[1])
+        giants.attrs["limits"] = limits | {"colour_range": (low, high)}
     if correction:
         giants.attrs["colour_correction"] = correction.model_dump()
     return Sample(giants, flow)

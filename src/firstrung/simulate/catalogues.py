@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from firstrung.branch.gaia_colours import gaia_photometry
-from firstrung.branch.mock_giants import TRUTH
 from firstrung.numerics.sphere import angles, latitudes, moved
 from firstrung.sample.zero_point import lindegren_zero_point
 from firstrung.simulate.raw_sky import draw_sky
@@ -33,19 +32,22 @@ class Catalogues:
 
 def simulate_catalogues(
     n_giants: int = Simulation().n_giants,
-    truth: Mapping[str, float] = TRUTH,
+    truth: Mapping[str, float] | None = None,
     seed: int = 1,
 ) -> Catalogues:
-    """The catalogues of a sky whose dust is that of `simulate.sfd`."""
-    rng = np.random.default_rng(seed)
+    """The catalogues of a sky whose dust is that of `simulate.sfd`.
+
+    `truth` changes any of the values of `Simulation`.
+    """
+    rng, truth = np.random.default_rng(seed), Simulation().truth | dict(truth or {})
     sky = draw_sky(n_giants, truth, rng)
-    tables = _gaia(sky, rng), _apass(sky, rng), _synthetic(sky, rng)
+    tables = _gaia(sky, truth["error_scale"], rng), _apass(sky, rng), _synthetic(sky, rng)
     for table in tables:
         table.attrs = {"simulated": True, "truth": dict(truth)}
     return Catalogues(*tables, sky)
 
 
-def _gaia(sky: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def _gaia(sky: pd.DataFrame, error_scale: float, rng: np.random.Generator) -> pd.DataFrame:
     size = len(sky)
     g_mag, bp_rp = gaia_photometry(
         sky["mag"], sky["bp_rp"].to_numpy(), rng, 1.505 * sky["reddening"]
@@ -64,7 +66,8 @@ def _gaia(sky: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     )
     overcorrection = 0.010 + 0.0009 * (14 - g_mag)
     error = 0.018 * rng.lognormal(0, 0.3, size)
-    parallax = rng.normal(1 / sky["distance"], error) + zero_point + overcorrection
+    parallax = rng.normal(1 / sky["distance"], error_scale * error)
+    parallax += zero_point + overcorrection
 
     def single(values: NDArray, known: NDArray | bool = True) -> NDArray:
         return np.where(known, values, np.nan).astype(np.float32)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from firstrung.branch.gaia_colours import draw_colours, g_minus_i, g_minus_v
+from firstrung.branch.gaia_colours import bp_minus_rp, v_minus_i
 from firstrung.numerics.sphere import TO_GALACTIC, angles, moved, unit_vectors
-from firstrung.simulate.giants import SELECTION, draw_population
+from firstrung.simulate.giants import SELECTION
+from firstrung.simulate.milky_way import draw_giants
 from firstrung.simulate.sfd import true_reddening
 
 # The sky reaches beyond each of the paper's cuts, so that stars scatter both ways.
 _REACH: dict[str, Any] = {
     "mag_range": (7.2, 12.6),
-    "abs_range": (-10.0, -0.5),
+    "faintest": -1.0,
     "sin_b_min": float(np.sin(np.radians(35))),
 }
 _YIELD = 0.68  # The share of the giants in the window that the catalogues let through.
@@ -35,7 +36,6 @@ def draw_sky(
     parts = [_giants(n_giants, truth, rng), _dwarfs(_DWARFS * n_giants, rng)]
     stars = pd.concat(parts, ignore_index=True)
     size = len(stars)
-    stars["l"] = rng.uniform(0, 360, size)
     stars["b"] = np.degrees(np.arcsin(stars.pop("sin_b"))) * rng.choice([-1, 1], size)
     stars["ra"], stars["dec"] = angles(
         unit_vectors(stars["l"], stars["b"]) @ TO_GALACTIC
@@ -43,7 +43,7 @@ def draw_sky(
     speed = stars.pop("speed") / _AU_PER_YEAR / stars["distance"]
     stars["pmra"], stars["pmdec"] = rng.normal(0, speed, (2, size))
     stars["mag"] = stars["absolute_mag"] + 5 * np.log10(stars["distance"]) + 10
-    stars["colour"] = g_minus_i(stars["bp_rp"]) - g_minus_v(stars["bp_rp"])
+    stars["colour"] = v_minus_i(stars["bp_rp"])
     stars["reddening"] = true_reddening(stars["l"], stars["b"])
     # Like Gaia's, these are too large for a float. Companions take the odd numbers.
     stars["source_id"] = 2 * (2**52 + rng.choice(3 * 2**60, size, replace=False))
@@ -61,12 +61,11 @@ def draw_sky(
 def _giants(
     n_giants: int, truth: Mapping[str, float], rng: np.random.Generator
 ) -> pd.DataFrame:
-    pilot = draw_population(4000, truth, **_REACH, rng=rng)
-    mag = pilot["absolute_mag"] + 5 * np.log10(pilot["distance"]) + 10
-    share = max(SELECTION.contains(mag, 1 / pilot["distance"]).mean(), 0.01)
-    giants = draw_population(round(n_giants / share / _YIELD), truth, **_REACH, rng=rng)
-    colour = draw_colours(giants["absolute_mag"], rng, truth["tip"])
-    return giants.assign(bp_rp=colour, speed=100.0)
+    pilot = draw_giants(4000, truth, **_REACH, rng=rng)
+    share = max(SELECTION.contains(pilot["mag"], 1 / pilot["distance"]).mean(), 0.01)
+    giants = draw_giants(round(n_giants / share / _YIELD), truth, **_REACH, rng=rng)
+    speed = np.where(giants.pop("is_halo"), 150.0, 60.0)
+    return giants.assign(bp_rp=bp_minus_rp(giants["colour"]), speed=speed)
 
 
 def _dwarfs(count: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -80,6 +79,7 @@ def _dwarfs(count: int, rng: np.random.Generator) -> pd.DataFrame:
             "absolute_mag": absolute,
             "distance": 10 ** (0.2 * (mag - absolute) - 2),
             "sin_b": rng.uniform(_REACH["sin_b_min"], 1, count),
+            "l": rng.uniform(0, 360, count),
             "bp_rp": bp_rp,
             "speed": 30.0,
         }

@@ -134,10 +134,9 @@ class _Header:
             case "latitude":
                 return self._find(["b"]) if self._find(["l"]) else None
             case "sin_b":
-                latitude = self.recipe("latitude")
                 return _combine(
                     "galactic", self.recipe("ra"), self.recipe("dec")
-                ) or _combine("sine", latitude)
+                ) or _combine("sine", self.recipe("latitude"))
         return None
 
     def label(self, recipe: Recipe) -> str:

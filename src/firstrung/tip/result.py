@@ -100,7 +100,7 @@ class FieldFit(Fit):
     Attributes:
         density: The name of the density law.
         excluded: The number of rows that were left out, by reason.
-        prior_test: From `compare_densities`, if that was given a prior.
+        prior_test: In a calibration of format version 1.
         goodness_of_fit: The p-values, if the fit was tested on mocks.
         limits: The further cuts that the populations' model allowed for.
         populations: That model's fit, if the stars reject this one, the paper's.
@@ -122,14 +122,6 @@ class FieldFit(Fit):
     @property
     def model(self) -> str:
         return "populations" if self.limits else "paper"
-
-    @property
-    def central_tip(self) -> tuple[float, float]:
-        """The middle of the tip's interval, and its half-width scaled to one sigma."""
-        tip, sigmas = self["tip"], math.sqrt(2 * self.interval_drop)
-        if tip.lower is None or tip.upper is None:
-            raise FitError("this fit has no interval for the tip")
-        return (tip.lower + tip.upper) / 2, (tip.upper - tip.lower) / 2 / sigmas
 
 
 def load_fits(paths: Iterable[PathLike]) -> dict[str, FieldFit]:

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 
 ONE_SIGMA = math.erf(1 / math.sqrt(2))
-# The experiment whose mocks come from the calibration's own model.
-OWN = "calibration"
 
 
 def calibrated_drop(falls: pd.Series) -> float:
@@ -19,8 +17,7 @@ def summarise_mocks(mocks: pd.DataFrame) -> pd.DataFrame:
     """One row an experiment. Mocks that gave no tip are counted, and then left out.
 
     `calibrated_coverage` is tested out of sample: each half of the mocks is judged by
-    the drop that the other half gives. `correction` is the bias, if that is twice its
-    error; `widening` is what then makes the intervals cover 68%, and is never below 1.
+    the drop that the other half gives.
     """
     # In the order of the mocks, so that the sums do not depend on how they were shared.
     experiments = mocks.sort_values("mock", kind="stable").groupby(
@@ -36,8 +33,6 @@ def _summary(mocks: pd.DataFrame) -> dict[str, float]:
     miss, half_width = good["tip"] - good["truth"], (good["upper"] - good["lower"]) / 2
     even, odd = (good["fall"][good["mock"] % 2 == parity] for parity in (0, 1))
     calibrated = np.r_[even <= calibrated_drop(odd), odd <= calibrated_drop(even)]
-    correction = miss.mean() if abs(miss.mean()) > 2 * miss.sem() else 0.0
-    pulls = ((miss - correction) / half_width).abs()
     summary = {
         "mocks": len(mocks),
         "failed": len(mocks) - len(good),
@@ -52,8 +47,6 @@ def _summary(mocks: pd.DataFrame) -> dict[str, float]:
         "coverage_error": math.sqrt(ONE_SIGMA * (1 - ONE_SIGMA) / max(len(good), 1)),
         "drop": calibrated_drop(good["fall"]),
         "calibrated_coverage": calibrated.mean(),
-        "correction": correction,
-        "widening": max(1.0, pulls.quantile(ONE_SIGMA)),
     }
     for name in good.filter(like="shift_by_"):
         summary |= {name: good[name].mean(), f"{name}_error": good[name].sem()}

@@ -1,4 +1,4 @@
-"""Injection and recovery: what the fit makes of mocks whose tip is known."""
+"""Injection and recovery: what the paper's fit makes of mocks whose tip is known."""
 
 import math
 import zlib
@@ -14,12 +14,9 @@ from firstrung.branch.gaia_colours import passes_query
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
 from firstrung.branch.typical import DENSITY
 from firstrung.fitting.intervals import trace_profile
-from firstrung.fitting.parameters import GaussianPrior
 from firstrung.fitting.result import Estimate
 from firstrung.numerics.threads import thread_map
-from firstrung.tip.calibration.coverage import OWN
-from firstrung.tip.calibration.models import central_model, fit_widely
-from firstrung.tip.field.fit import fit_giants, model_of, refit, surface_of
+from firstrung.tip.field.fit import fit_giants, refit, surface_of
 from firstrung.tip.field.giants import Giants, as_giants
 from firstrung.tip.result import FieldFit
 
@@ -45,7 +42,6 @@ class Experiment:
         survey: One of MAG_ERRORS, whose errors replace the sample's own.
         stars: In each mock; by default, one for each star of the sample.
         query_cuts: Also refit the first mocks after the paper's G and colour cuts.
-        central: Take the calibration's `central_tip`, not the maximum and its interval.
         error_trend: Let parallax errors follow magnitude as the sample's do, which the
             likelihood does not allow for.
     """
@@ -56,7 +52,6 @@ class Experiment:
     survey: str | None = None
     stars: int | None = None
     query_cuts: bool = False
-    central: bool = False
     error_trend: bool = False
 
 
@@ -81,26 +76,13 @@ def survey_plan(mocks: int, stars: int | None = None) -> list[tuple[Experiment, 
     return plan + [(one, max(4, mocks // 4)) for one in (forecast, trend)]
 
 
-def own_experiment(giants: Any, fit: FieldFit) -> Experiment:
-    """Mocks of a calibration's own model, analysed by its own recipe.
-
-    How well the recipe does depends on the truth, so that is the central tip and one
-    error to either side of it, each with its best shape.
-    """
-    giants = as_giants(giants, fit)
-    truths = [central_model(giants, fit, sigmas).values for sigmas in (0, -1, 1)]
-    flags = {"query_cuts": True, "central": True, "error_trend": True}
-    return Experiment(OWN, truths, model_of(fit), None, None, **flags)
-
-
 def recover(
     giants: Any, experiment: Experiment, indices: Iterable[int], *, seed: int = 0
 ) -> pd.DataFrame:
     """Draw and fit mocks with the sample's errors, latitudes and selection.
 
     A mock depends on the seed and its index alone, so jobs can share the indices out.
-    `fall` is how far the profile at the true tip lies below the maximum; for a
-    central tip, half the square of its pull.
+    `fall` is how far the profile at the true tip lies below the maximum.
     """
     giants = as_giants(giants)
 
@@ -121,36 +103,21 @@ def _recover_one(
     truth: Mapping[str, float],
     rng: np.random.Generator,
 ) -> tuple[Giants, FieldFit, dict[str, Any]]:
-    model = dict(experiment.model)
     design, error_trend = _design(giants, experiment, rng)
     stars = redraw_giants(
         design,
         truth,
         selection=giants.selection,
-        density=model.get("density", DENSITY),
+        density=experiment.model.get("density", DENSITY),
         error_trend=error_trend,
         seed=rng,
     )
-    if prior := model.get("prior"):
-        # A prior is itself a measurement, and errs by its own width.
-        centre = [truth[name] for name in prior.names]
-        mean = rng.multivariate_normal(centre, prior.covariance)
-        model["prior"] = GaussianPrior(prior.names, mean.tolist(), prior.covariance)
     mock = Giants(stars, giants.selection)
-    lower: float | None
-    upper: float | None
-    if experiment.central:
-        fit = fit_widely(mock, **model)
-        tip, error = fit.central_tip
-        lower, upper = tip - error, tip + error
-        fall = ((tip - truth["tip"]) / error) ** 2 / 2
-    else:
-        fit = fit_giants(mock, **model, intervals=["tip"])
-        tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
-        surface = surface_of(mock, fit)
-        path = [{"tip": truth["tip"]}]
-        at_truth = trace_profile(surface, surface.start, path)[0]
-        fall = surface.at(surface.start).height - at_truth.height
+    fit = fit_giants(mock, **experiment.model, intervals=["tip"])
+    tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
+    surface = surface_of(mock, fit)
+    at_truth = trace_profile(surface, surface.start, [{"tip": truth["tip"]}])[0]
+    fall = surface.at(surface.start).height - at_truth.height
     row: dict[str, Any] = {"stars": len(mock), "usable": fit.usable, "fall": fall}
     row |= {"truth": truth["tip"], "tip": tip, "lower": lower, "upper": upper}
     return mock, fit, row

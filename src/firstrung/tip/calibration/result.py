@@ -12,9 +12,7 @@ from firstrung.tip.result import FieldFit, flattened
 # Freedman 2021: H0 in km/s/Mpc, and the tip on which it rests.
 HUBBLE_CONSTANT, HUBBLE_TIP = 69.8, -4.043
 
-# Two of a calibration's variants; the others are named for a published recipe.
-EQUATION_1 = "parallaxes 12 µas smaller"
-FREE_OFFSET = "fitted parallax offset"
+Pair = tuple[float, float]
 
 
 def hubble_constant(tip: float) -> float:
@@ -24,36 +22,55 @@ def hubble_constant(tip: float) -> float:
 
 @dataclass(frozen=True)
 class Line:
-    """One error of the tip in mag, how it was found, and each refit's shift."""
+    """One prior's part of the tip's error, in mag.
+
+    Attributes:
+        method: The prior's source.
+        shifts: Of the tip, when the prior's mean is one error lower and one higher.
+        prior: Its mean and standard deviation.
+        fitted: Those of the posterior, if the stars have a say in the parameter.
+        if_doubled: The tip and its total error, were the prior twice as wide.
+    """
 
     name: str
     error: MaybeFinite
     method: str
     shifts: list[MaybeFinite]
+    prior: Pair | None = None
+    fitted: Pair | None = None
+    if_doubled: Pair | None = None
 
 
 @dataclass(frozen=True)
 class Calibration(Stored):
-    """The tip, its errors, and the model behind it.
+    """The tip's posterior median, its errors, and the model behind it.
+
+    A file of format version 1 holds a profile's middle less a `bias`, and errors from
+    refits. It has no interval, colour or posterior, and its variants are tips.
 
     Attributes:
-        fit: The maximum of the likelihood, with the 95% interval of the tip.
-        model: The best parameters for a tip at the middle of that interval.
-        bias: Of that middle, in mocks. It is taken out of `tip`.
-        statistical: The error with the shape held.
-        lines: All the other errors.
-        variants: Tips under other assumptions. They explain differences from published
-            values, and are not in the total.
+        fit: The maximum of the posterior.
+        model: The most probable parameters at the median tip.
+        statistical: What is left of the error without the `lines`.
+        lines: Each prior's part of it.
+        variants: Shifts of the tip when stars are left out. They are not in the total.
+        interval: The central 68% of the posterior. `total` is half its width.
+        colour: The mean V−I of the stars at the tip.
+        posterior: Tips, and the density at each.
     """
 
     FORMAT = "firstrung-calibration"
+    FORMAT_VERSION = 2
 
     fit: FieldFit
     model: dict[str, float]
-    bias: float
     statistical: float
     lines: list[Line]
-    variants: dict[str, float] = field(default_factory=dict)
+    variants: dict[str, MaybeFinite] = field(default_factory=dict)
+    interval: Pair | None = None
+    colour: float | None = None
+    posterior: tuple[list[float], list[float]] | None = None
+    bias: float = 0.0
 
     def __post_init__(self) -> None:
         if lacking := sorted(self.fit.parameters.keys() - self.model.keys()):
@@ -62,6 +79,11 @@ class Calibration(Stored):
     @property
     def tip(self) -> float:
         return self.model["tip"] - self.bias
+
+    @property
+    def shape(self) -> dict[str, float]:
+        """The tip holds for these α, β and γ; a galaxy's must be fitted with them."""
+        return {name: self.model[name] for name in ("alpha", "beta", "gamma")}
 
     @property
     def systematic(self) -> float:
@@ -80,7 +102,9 @@ class Calibration(Stored):
     def contents(self) -> dict[str, Any]:
         names = "tip", "systematic", "total", "hubble"
         derived = {name: getattr(self, name) for name in names}
-        return derived | super().contents() | {"fit": self.fit.contents()}
+        known = {n: v for n, v in super().contents().items() if v is not None}
+        derived |= {"shape": self.shape} if self.interval else {}
+        return derived | known | {"fit": self.fit.contents()}
 
     @classmethod
     def from_contents(cls, contents: dict[str, Any]) -> Self:

@@ -1,20 +1,9 @@
-"""Settings: the errors that are common to all the giants."""
+"""Settings: the calibration's priors."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import PositiveFloat
 
-from firstrung.branch.typical import MEAN_EXTINCTION, SLOPE_ABOVE, SLOPE_PRIORS
-from firstrung.settings import Mag, Mas, Section
-
-
-class Systematics(Section):
-    offset_error: Mas = Field(default=0.005, ge=0, le=0.02)
-    """The error of the parallax zero point, in mas (Eq. 1)."""
-    zero_point_error: Mag = Field(default=0.01, ge=0)
-    """The error of the photometric zero point, in mag."""
-    extinction_error: NonNegativeFloat = 0.16
-    """The fractional error of the extinction scale."""
-    mean_extinction: Mag = Field(default=MEAN_EXTINCTION, ge=0)
-    """The mean A_I, for a sample that does not list its own; this is the paper's."""
+from firstrung.branch.typical import SLOPE_ABOVE, SLOPE_PRIORS
+from firstrung.settings import Section
 
 
 class Belief(Section):
@@ -58,7 +47,7 @@ class Priors(Section):
     )
     """True over quoted parallax error."""
     zero_point: Belief = Belief(
-        0.0, 0.01, "the calibration of Gaia's synthetic photometry; Li et al. 2022"
+        0.0, 0.01, "the error floor of Gaia's synthetic photometry"
     )
     """Measured minus true I, in mag."""
     extinction_scale: Belief = Belief(1.0, 0.16, "Schlegel, Finkbeiner & Davis 1998")

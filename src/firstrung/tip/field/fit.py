@@ -11,7 +11,7 @@ from firstrung.errors import InputError
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.newton import NewtonSurface
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import ONE_SIGMA_DROP, Estimate
+from firstrung.fitting.result import Estimate
 from firstrung.fitting.surface import Surface
 from firstrung.tip.field.giants import Giants, as_giants, load_giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
@@ -76,9 +76,8 @@ def fit_giants(
     prior: GaussianPrior | None = None,
     fit_offset: bool = False,
     intervals: Collection[str] | None = None,
-    drop: float = ONE_SIGMA_DROP,
 ) -> FieldFit:
-    """`fit_field` of stars already checked. The last two options are `maximise`'s."""
+    """`fit_field` of stars already checked. `intervals` is `maximise`'s."""
     giants, fixed = as_giants(giants), fixed or {}
     if giants.limits and density not in (DENSITY, DISC_AND_HALO):
         raise InputError("the populations have their own density law; leave it out")
@@ -95,7 +94,7 @@ def fit_giants(
         # that climbs from the start still find the ridge of a strong break.
         held = [i for i, n in enumerate(surface.names) if n in LUMINOSITY_PARAMETERS]
         surface = surface.starting_at(surface.climb(surface.start, (*held,), 0.1).position)
-    fit = find_tip(surface, intervals, drop)
+    fit = find_tip(surface, intervals)
     if "tip" in surface.names:
         require_filled(giants, partial(_likelihood, density=density), fit.values)
     return FieldFit(
@@ -109,11 +108,6 @@ def fit_giants(
         truth=giants.truth,
         limits=giants.limits,
     )
-
-
-def model_of(fit: FieldFit) -> dict[str, Any]:
-    """The options with which `fit_giants` fits the same model again."""
-    return {"fixed": fit.fixed, "density": fit.density, "prior": fit.prior}
 
 
 def surface_of(giants: Giants, fit: FieldFit) -> Surface:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from firstrung.branch.milky_way import directions
 from firstrung.errors import InputError
 from firstrung.files import name_of
 from firstrung.numerics.sphere import galactic
@@ -31,7 +32,7 @@ MIN_SIN_B = {"paper": 0.05, "populations": 0.25}
 # What the populations use, where a table has it.
 _FOR_POPULATIONS = (
     *("colour", "colour_error", "bp_rp", "extinction"),
-    *("ra", "dec", "longitude", "ruwe"),
+    *("ra", "dec", "longitude", "latitude", "ruwe"),
 )
 # The `key` of each column that `firstrung denoise` adds.
 _DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
@@ -41,7 +42,7 @@ _DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
 class Giants:
     """Checked stars, their selection, and how many rows were left out for what.
 
-    Stars for the populations' model have `limits`, a colour and a longitude.
+    Stars for the populations' model have `limits`, a colour, a longitude and `north`.
     """
 
     stars: pd.DataFrame
@@ -70,10 +71,9 @@ class Giants:
         return nominal_absolute_mag(self.stars["mag"], self.stars["parallax"])
 
     @property
-    def inward(self) -> np.ndarray:
-        """cos b cos l: the part of each direction that is towards the centre."""
-        cos_b = np.sqrt((1 - self.stars["sin_b"] ** 2).clip(lower=0))
-        return np.asarray(cos_b * np.cos(np.radians(self.stars["longitude"])))
+    def directions(self) -> np.ndarray:
+        columns = (self.stars[name] for name in ("sin_b", "longitude", "north"))
+        return np.ascontiguousarray(directions(*map(np.asarray, columns)))
 
     @property
     def notes(self) -> list[str]:
@@ -130,7 +130,7 @@ def load_giants(
     limits = None
     if model == "populations":
         stars, limits = with_limits(name, stars, colour_range, max_g_mag)
-        stars["longitude"] = _longitude(name, stars)
+        stars = _with_positions(name, stars)
 
     kept, excluded = np.ones(len(stars), dtype=bool), []
     for reason, faulty in _faults(name, stars, selection, limits).items():
@@ -166,12 +166,15 @@ def as_giants(table: Any, fit: FieldFit | None = None) -> Giants:
     return load_giants(table, **options)
 
 
-def _longitude(name: str, stars: pd.DataFrame) -> Any:
+def _with_positions(name: str, stars: pd.DataFrame) -> pd.DataFrame:
+    """Adds longitude, and north: the sign of b, or 0 where the table does not tell."""
     if "ra" in stars and "dec" in stars:
-        return galactic(stars["ra"], stars["dec"])[0]
-    if "longitude" not in stars:
-        raise InputError(f"{name}: the populations need ra and dec, or l with sin_b")
-    return stars["longitude"]
+        longitude, latitude = galactic(stars["ra"], stars["dec"])
+    elif "longitude" in stars:
+        longitude, latitude = stars["longitude"] % 360, stars.get("latitude", 0.0)
+    else:
+        raise InputError(f"{name}: the populations need ra and dec, or l and b")
+    return stars.assign(longitude=longitude, north=np.sign(np.nan_to_num(latitude)))
 
 
 def _selection(

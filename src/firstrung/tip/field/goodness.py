@@ -1,6 +1,7 @@
 """Goodness of fit in observed space, against mocks drawn from the fitted model."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,14 @@ from firstrung.numerics.threads import thread_map
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.populations.mocks import redraw_populations
 from firstrung.tip.result import FieldFit
 
 MIN_MOCKS = 30
-_BINS = 16
+_BINS, _PAIR_BINS = 16, 5
+_PAIRED = ("mag", "parallax", "colour", "longitude")
+# Beside each pair of those, the two in which the tip shows best.
+_PAIRS = (*combinations(_PAIRED, 2), ("mag", "absolute_mag"), ("colour", "absolute_mag"))
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,10 @@ class Goodness:
 
     `bins` has quantity, low, high, observed, expected, scatter, residual (in units of
     the scatter) and the quantity's p_value, which is never below 1 / (mocks + 1). The
-    model takes latitudes as given, so the bins of sin_b count only the stars with a
-    parallax below the median: they test how depth changes with height.
+    model takes directions as given, so the bins of sin_b and longitude count only the
+    stars with a parallax below the median: they test how depth changes over the sky.
+    The populations are also tested in pairs, such as "mag × colour", whose cells are
+    numbered row by row.
     """
 
     bins: pd.DataFrame
@@ -50,21 +57,26 @@ def goodness_of_fit(
     if mocks < MIN_MOCKS:
         raise InputError(f"goodness of fit takes at least {MIN_MOCKS} mocks")
     giants = as_giants(giants, fit)
-    edges = _edges(giants)
     median = giants.stars["parallax"].median()
+    edges = _edges(giants)
+    pairs = {
+        f"{a} × {b}": {n: _coarser(edges[n]) for n in (a, b)}
+        for a, b in (_PAIRS if giants.limits else ())
+    }
 
     def count(sample: Giants) -> NDArray:
-        quantities = _quantities(sample, median)
-        return np.concatenate([np.histogram(quantities[n], edges[n])[0] for n in edges])
+        stars = {name: np.asarray(sample.stars.get(name)) for name in edges}
+        stars["absolute_mag"] = sample.absolute_mag
+        farther = stars["parallax"] < median
+        alone = stars | {n: stars[n][farther] for n in ("sin_b", "longitude") if n in edges}
+        counts = [np.histogram(alone[name], edges[name])[0] for name in edges]
+        for pair in pairs.values():
+            cells = np.histogramdd([stars[name] for name in pair], list(pair.values()))
+            counts.append(cells[0].ravel())
+        return np.concatenate(counts).astype(int)
 
     def mock(index: int) -> tuple[NDArray, NDArray]:
-        stars = redraw_giants(
-            giants.stars,
-            fit.values,
-            selection=giants.selection,
-            density=fit.density,
-            seed=np.random.default_rng([seed, index]),
-        )
+        stars = _redraw(giants, fit, np.random.default_rng([seed, index]))
         sample = replace(giants, stars=stars)
         surface = surface_of(sample, fit)
         return count(sample), surface.at(surface.start).slope
@@ -77,12 +89,13 @@ def goodness_of_fit(
     squares = (residuals / np.maximum(residuals.std(axis=0), 1.0)) ** 2
     scatter = np.maximum(residuals[1:].std(axis=0), 1.0)
 
+    cells = edges | dict.fromkeys(pairs, np.arange(_PAIR_BINS**2 + 1))
     bins = pd.concat(
         pd.DataFrame({"quantity": name, "low": edge[:-1], "high": edge[1:]})
-        for name, edge in edges.items()
+        for name, edge in cells.items()
     ).assign(observed=observed, expected=expected, scatter=scatter)
     bins["residual"] = residuals[0] / scatter
-    totals = {name: squares[:, bins["quantity"] == name].sum(axis=1) for name in edges}
+    totals = {name: squares[:, bins["quantity"] == name].sum(axis=1) for name in cells}
     totals["all"] = squares.sum(axis=1)
     p_values = {name: float((chi >= chi[0]).mean()) for name, chi in totals.items()}
     bins["p_value"] = bins["quantity"].map(p_values)
@@ -92,23 +105,26 @@ def goodness_of_fit(
 def _regress(counts: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
     """The mean counts, and each mock's departure that its score does not explain.
 
-    These are leave-one-out residuals: the sample has no part in the regression either.
+    They are scaled for the noise that the regression took up, of which the sample's
+    departure from the mean has lost none.
     """
     centred = scores - scores.mean(axis=0)
     basis = np.linalg.qr(np.column_stack([np.ones(len(counts)), centred]))[0]
     leverage = (basis**2).sum(axis=1, keepdims=True)
-    residuals = (counts - basis @ (basis.T @ counts)) / (1 - leverage)
+    residuals = (counts - basis @ (basis.T @ counts)) * np.sqrt((1 + 1 / len(counts)) / (1 - leverage))
     return counts.mean(axis=0), residuals
 
 
-def _quantities(giants: Giants, median_parallax: float) -> dict[str, NDArray]:
-    parallax = giants.stars["parallax"].to_numpy()
-    return {
-        "mag": giants.stars["mag"].to_numpy(),
-        "parallax": parallax,
-        "sin_b": giants.stars["sin_b"].to_numpy()[parallax < median_parallax],
-        "absolute_mag": giants.absolute_mag,
-    }
+def _redraw(giants: Giants, fit: FieldFit, rng: np.random.Generator) -> pd.DataFrame:
+    if giants.limits:
+        return redraw_populations(giants, fit.values, rng)
+    model: dict[str, Any] = {"selection": giants.selection, "density": fit.density}
+    return redraw_giants(giants.stars, fit.values, **model, seed=rng)
+
+
+def _coarser(edges: NDArray) -> NDArray:
+    places = np.linspace(0, len(edges) - 1, _PAIR_BINS + 1)
+    return np.interp(places, np.arange(len(edges)), edges)
 
 
 def _edges(giants: Giants) -> dict[str, NDArray]:
@@ -116,12 +132,18 @@ def _edges(giants: Giants) -> dict[str, NDArray]:
     bright, faint = giants.selection.mag_range
     least, most = nominal_parallax([faint, bright], giants.selection.abs_range)
     sin_b = giants.stars["sin_b"]
-    return {
+    edges = {
         "mag": np.linspace(bright, faint, _BINS + 1),
         "parallax": np.geomspace(least, most, _BINS + 1),
         "sin_b": np.linspace(sin_b.min(), sin_b.max() + 1e-9, _BINS // 2 + 1),
         "absolute_mag": np.linspace(*giants.selection.abs_range, _BINS + 1),
     }
+    if giants.limits:
+        # A limit that no star comes near would leave most bins empty.
+        colours = giants.stars["colour"].quantile([0.002, 0.998]) + np.array([-0.1, 0.1])
+        edges["colour"] = np.linspace(*colours.clip(*giants.limits.colour_range), _BINS + 1)
+        edges["longitude"] = np.linspace(0, 360, 13)
+    return edges
 
 
 def with_goodness(fit: FieldFit, goodness: Goodness) -> FieldFit:

@@ -22,9 +22,7 @@ def middle_of(tip: Parameter) -> Parameter:
     return replace(tip, low=tip.low + quarter, high=tip.high - quarter)
 
 
-def find_tip(
-    surface: Surface, intervals: Collection[str] | None, drop: float
-) -> Maximum:
+def find_tip(surface: Surface, intervals: Collection[str] | None) -> Maximum:
     """Maximise, and prefer a tip that leaves room to measure a slope on either side.
 
     Near an edge of the window, a free slope can follow the few stars there into a false
@@ -37,7 +35,7 @@ def find_tip(
     def search(over: Surface, count: int) -> Maximum:
         tip = over.parameters["tip"]
         tips = np.linspace(tip.low, tip.high, 2 * count + 1)[1::2].tolist()
-        return maximise(over, "tip", tips, intervals=intervals, drop=drop)
+        return maximise(over, "tip", tips, intervals=intervals)
 
     if "tip" in surface.fixed:
         return search(surface, 0)
@@ -51,15 +49,14 @@ def find_tip(
         if not middle.low < fit["tip"].value < middle.high and not fit.converged:
             return fit.refused("the tip is too near an edge of the window in M")
     else:
-        fit = _followed_outside(surface, fit, best, middle, best.height - drop)
+        fit = _followed_outside(surface, fit, best, middle, best.height - ONE_SIGMA_DROP)
         if gain > -RIVAL_DROP:
             fit = fit.with_note(
                 f"ln L at tip = {surface.values(rival.position)['tip']:.2f} differs "
                 f"from the maximum by {gain:+.1f}, but so near an edge of the window "
                 "no slope can be measured, and it is not taken for the tip"
             )
-    # A wider interval than 68% may well reach an edge, and a note then says so.
-    if drop <= ONE_SIGMA_DROP and _reaches(fit, whole):
+    if _reaches(fit, whole):
         return fit.refused("the stars show no tip: its interval reaches an edge")
     return fit
 

@@ -48,10 +48,9 @@ class PopulationsLikelihood:
         if giants.limits is None:
             raise InputError('these giants were not loaded with model="populations"')
         self.selection, stars = giants.selection, giants.stars
-        columns = [stars[name] for name in COLUMNS]
-        self._stars = np.column_stack(
-            [*columns, giants.inward, log_excess(stars["colour"])]
-        )
+        columns = [stars[name] for name in COLUMNS[:4]]
+        columns += [log_excess(stars["colour"]), giants.directions]
+        self._stars = np.ascontiguousarray(np.column_stack(columns))
         count = min(64, 2 * math.ceil(len(self) / 2000))
         size = math.ceil(len(self) / count)
         self._chunks = [slice(i, i + size) for i in range(0, len(self), size)]

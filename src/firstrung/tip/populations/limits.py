@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from firstrung.branch.gaia_colours import g_minus_i, v_minus_i
+from firstrung.branch.gaia_colours import BP_RP, g_minus_i, v_minus_i
 from firstrung.sample.parallax_cuts import ParallaxCuts
-
-# Riello et al.'s relations hold over these, and both rise.
-_BP_RP = np.linspace(0.5, 3.8, 331)
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Limits:
     def reddest(self, mag: ArrayLike) -> NDArray[np.float64]:
         """The reddest V−I that is kept at each I. A red star is faint in G."""
         room = (self.max_g_mag or np.inf) - np.asarray(mag)
-        by_g = np.interp(room, g_minus_i(_BP_RP), v_minus_i(_BP_RP), right=1e3)
+        by_g = np.interp(room, g_minus_i(BP_RP), v_minus_i(BP_RP), right=1e3)
         return np.minimum(by_g, self.colour_range[1])
 
     def keeps(self, stars: Any) -> NDArray[np.bool_]:

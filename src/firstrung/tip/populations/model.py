@@ -60,6 +60,8 @@ NUISANCES = {
     "halo_ratio": (_positive(0.03, 1e-5, 100.0, 0.1), 2.0),
     "halo_slope": (Parameter(3.0, 0.0, 8.0, 0.15), 1.0),
     "halo_flattening": (_positive(0.7, 0.2, 3.0, 0.05), 0.5),
+    "halo_turn": (Parameter(0.0, -0.65, 0.65, 0.04), 0.3),
+    "halo_tilt": (Parameter(0.0, -0.65, 0.65, 0.04), 0.3),
     "disc_colour": (Parameter(2.0, 1.0, 5.0, 0.03, unit="mag"), 0.6),
     "disc_colour_slope": (Parameter(0.45, -1.0, 2.0, 0.03), 0.3),
     "disc_colour_width": (_positive(0.2, 0.03, 1.5, 0.05), 0.7),

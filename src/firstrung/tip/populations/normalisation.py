@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from firstrung.branch.colour import ColourLaw, log_excess, reddening
 from firstrung.branch.luminosity import smeared
-from firstrung.branch.milky_way import FARTHEST, MilkyWay, densities
+from firstrung.branch.milky_way import FARTHEST, NO_SLOPES, MilkyWay, densities, direction_in, with_slopes
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.quadrature import ChebyshevAxis, CubicAxis, unit_rule
 from firstrung.numerics.threads import thread_map
@@ -261,21 +261,16 @@ def _sum_over_stars(
                 for j in range(2 * size):
                     kept[j] += weight * row[j]
 
-        sin_b, inward = stars[star, 4], stars[star, 5]
-        total = height = length = ratio = slope = flattening = 0.0
+        total, sums, direction = 0.0, NO_SLOPES, direction_in(stars[star])
         for j in range(size):
-            disc, halo, slopes = densities(galaxy, distances[j], sin_b, inward)
+            disc, halo, slopes = densities(galaxy, distances[j], direction)
             disc_density[j], halo_density[j] = disc, halo
             disc, halo = disc * disc_kept[j], halo * halo_kept[j]
             total += disc + halo
-            height += disc * slopes[0]
-            length += disc * slopes[1]
-            ratio += halo * slopes[2]
-            slope += halo * slopes[3]
-            flattening += halo * slopes[4]
+            sums = with_slopes(sums, slopes, disc, halo)
         total = max(total, 1e-200)
         ln_n[star] = log(total)
-        for index, value in enumerate((height, length, ratio, slope, flattening)):
+        for index, value in enumerate(sums):
             by_galaxy[index] += value / total
 
         for a in range(len(counts)):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from firstrung.branch.colour import ColourLaw, reddening
 from firstrung.branch.luminosity import smeared
-from firstrung.branch.milky_way import FARTHEST, densities
+from firstrung.branch.milky_way import FARTHEST, NO_SLOPES, densities, direction_in, with_slopes
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.vector_math import exp, log
 from firstrung.tip.field.numerator import (
@@ -40,8 +40,8 @@ def star_terms(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Fill `ln_p`, and return the gradient of its sum in two parts.
 
-    `stars` has a row a star: mag, mag_error, parallax, parallax_error, sin_b,
-    cos b cos l, and `log_excess` of the colour. The first part has a row a population:
+    `stars` has a row a star: mag, mag_error, parallax, parallax_error, `log_excess` of
+    the colour, and its row of `directions`. The first part has a row a population:
     TERMS, then the derivatives by the offset and the error scale. The second is by the
     fields of `MilkyWay`.
     """
@@ -52,17 +52,17 @@ def star_terms(
     for star in range(len(stars)):
         mag, mag_error = stars[star, 0], stars[star, 1]
         parallax, error = stars[star, 2] - offset, stars[star, 3] * error_scale
-        sin_b, inward, colour = stars[star, 4], stars[star, 5], stars[star, 6]
+        colour, direction = stars[star, 4], direction_in(stars[star])
         place_edges(mag - shape[0], mag_error, parallax, error, FARTHEST, edges)
         count = place_nodes(edges, _WIDEST_PANEL, moduli, weights)
 
         of_disc = of_halo = NO_TERMS
-        by_z = by_z_squared = height = length = ratio = slope = flattening = 0.0
+        of_galaxy, by_z, by_z_squared = NO_SLOPES, 0.0, 0.0
         for node in range(count):
             distance = exp(LN_DISTANCE * (moduli[node] - 10))
             z = (parallax - 1 / distance) / error
             shell = weights[node] * distance * distance * distance
-            in_disc, in_halo, slopes = densities(galaxy, distance, sin_b, inward)
+            in_disc, in_halo, slopes = densities(galaxy, distance, direction)
             light = smeared(mag - moduli[node], mag_error, shape)
             x = mag - moduli[node] - shape[0]
             sharpening = exp(disc.narrowing * max(x, 0.0))
@@ -73,11 +73,7 @@ def star_terms(
             in_disc, in_halo = shell * in_disc * first[0], shell * in_halo * second[0]
             by_z += (in_disc + in_halo) * z
             by_z_squared += (in_disc + in_halo) * z * z
-            height += in_disc * slopes[0]
-            length += in_disc * slopes[1]
-            ratio += in_halo * slopes[2]
-            slope += in_halo * slopes[3]
-            flattening += in_halo * slopes[4]
+            of_galaxy = with_slopes(of_galaxy, slopes, in_disc, in_halo)
 
         total = max(of_disc[0] + of_halo[0], 1e-280)
         ln_p[star] = log(total / (2 * math.pi * error)) - colour
@@ -86,7 +82,7 @@ def star_terms(
             by_branch[1, term] += of_halo[term] / total
         by_branch[0, TERMS] += by_z / total / error
         by_branch[0, TERMS + 1] += (by_z_squared / total - 1) / error_scale
-        for index, value in enumerate((height, length, ratio, slope, flattening)):
+        for index, value in enumerate(of_galaxy):
             by_galaxy[index] += value / total
     return by_branch, by_galaxy
 
