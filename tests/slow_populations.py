@@ -17,9 +17,9 @@ def _stars_per_modulus(star, v, modulus):
     radius = np.hypot(8.2 - flat * np.cos(turn), flat * np.sin(turn))
     disc = np.exp(-z / v["scale_height"] - (radius - 8.2) / v["scale_length"])
     w = z / v["halo_flattening"]
-    skew = v["halo_turn"] * flat * np.sin(turn) + v["halo_tilt"] * w * star.north
-    squared = radius**2 + w**2 - 2 * (8.2 - flat * np.cos(turn)) * skew
-    halo = (squared / 8.2**2) ** (-v["halo_slope"] / 2)
+    x, y = 8.2 - flat * np.cos(turn), flat * np.sin(turn)
+    r = np.sqrt(radius**2 + w**2 - 2 * v["halo_tilt"] * x * w * star.north)
+    halo = (r / 8.2) ** -v["halo_slope"] * np.exp(v["halo_dipole"] * y / r)
     halo *= v["halo_ratio"] * np.exp(-((distance / 100) ** 2))
     return {"disc": disc * distance**3, "halo": halo * distance**3}
 

@@ -20,8 +20,8 @@ class MilkyWay(NamedTuple):
     From the centre, x points to the Sun, y along l = 90° and z to the north. The disc
     is exp(−|z| / scale_height − (R − R₀) / scale_length).
 
-    The halo is halo_ratio (r / R₀)^−halo_slope on ellipsoids. With w = z /
-    halo_flattening, r² = R² + w² − 2x (halo_turn y + halo_tilt w). It fades by
+    The halo is halo_ratio (r / R₀)^−halo_slope exp(halo_dipole y / r), with
+    r² = R² + w² − 2 halo_tilt x w and w = z / halo_flattening. It fades by
     exp(−(D / HALO_EDGE)²), so that its stars are finite in number.
     """
 
@@ -30,8 +30,8 @@ class MilkyWay(NamedTuple):
     halo_ratio: float
     halo_slope: float
     halo_flattening: float
-    halo_turn: float
     halo_tilt: float
+    halo_dipole: float
 
 
 NO_SLOPES = (0.0,) * len(MilkyWay._fields)
@@ -55,14 +55,16 @@ def densities(galaxy: MilkyWay, distance: float, direction: Any) -> Any:
     The first two parameters are the disc's and the others the halo's. `direction` is a
     row of `directions`, as a tuple.
     """
-    height, length, ratio, slope, flattening, turn, tilt = galaxy
+    height, length, ratio, slope, flattening, tilt, dipole = galaxy
     x, y = SUN_TO_CENTRE - distance * direction[1], distance * direction[2]
     z, north = distance * direction[0], distance * direction[3] / flattening
     heights = z / height
     lengths = (math.sqrt(x * x + y * y) - SUN_TO_CENTRE) / length
     stretched = z * z / (flattening * flattening)
-    squared = x * x + y * y + stretched - 2 * x * (turn * y + tilt * north)
-    ln_radius, steepness = 0.5 * log(squared / SUN_TO_CENTRE**2), slope / squared
+    squared = x * x + y * y + stretched - 2 * tilt * x * north
+    ln_radius, inverse = 0.5 * log(squared / SUN_TO_CENTRE**2), 1 / math.sqrt(squared)
+    lopsided = dipole * y * inverse
+    steepness = (slope + lopsided) * inverse * inverse
     fading = distance * distance / HALO_EDGE**2
     slopes = (
         heights / height,
@@ -70,10 +72,11 @@ def densities(galaxy: MilkyWay, distance: float, direction: Any) -> Any:
         1 / ratio,
         -ln_radius,
         steepness * (stretched - tilt * x * north) / flattening,
-        steepness * x * y,
         steepness * x * north,
+        y * inverse,
     )
-    return exp(-heights - lengths), ratio * exp(-slope * ln_radius - fading), slopes
+    halo = ratio * exp(lopsided - slope * ln_radius - fading)
+    return exp(-heights - lengths), halo, slopes
 
 
 @inline

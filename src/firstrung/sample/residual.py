@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 RESIDUAL_ERROR = 0.005  # mas
 RESIDUAL_G_RANGE = (10.0, 13.0)  # Where it was fitted; the paper applies it to all.
+# Observed minus true parallax without Eq. 1, at the samples' typical G of 11.8.
+TYPICAL_RESIDUAL = 0.012  # mas
 
 
 def residual_offset(g_mag: ArrayLike) -> NDArray[np.float64]:

@@ -56,7 +56,7 @@ def calibrate(
     priors = priors or Priors()
     offset = priors.parallax_offset.mean + without_unit(parallax_offset, "mas")
     priors = _changed(priors, "parallax_offset", mean=offset)
-    fit = fit_giants(giants, prior=joint_prior(priors), fit_offset=True, intervals=["tip"])
+    fit = fit_giants(giants, prior=joint_prior(priors), fit_offset=True, intervals=[])
     surface, tip = surface_of(giants, fit), fit["tip"]
     if not fit.converged or not tip.error:
         raise FitError(f"{giants.name} gives no calibration: {'; '.join(fit.problems)}")

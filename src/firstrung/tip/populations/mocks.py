@@ -15,9 +15,9 @@ from firstrung.tip.populations.model import Model
 
 _SIGMAS = 5.0  # Stars that need more noise than this to be selected are not drawn.
 # Within a cell of distance modulus, the density is taken as constant.
-_CELL = 0.05
+_CELL = 0.08
 _EDGES = np.arange(2.0, 10 + 5 * np.log10(FARTHEST), _CELL)
-_BLOCK, _BATCH, _MOST_BATCHES = 512, 1 << 12, 3000
+_BLOCK, _BATCH, _MOST_BATCHES = 1024, 1 << 12, 3000
 _DRAWN = ["mag", "colour", "parallax"]
 
 
@@ -26,6 +26,7 @@ def redraw_populations(
 ) -> pd.DataFrame:
     """For each star's direction and errors, draw until a star is selected."""
     stars = giants.stars[["mag_error", "parallax_error", "sin_b", "longitude", "north"]]
+    stars.attrs = {}  # pandas would copy them at every step.
     drawn = np.empty((len(_DRAWN), len(stars)))
     # Stars of like errors can come from like distances.
     order = np.argsort(stars["parallax_error"].to_numpy(), kind="stable")
@@ -49,7 +50,7 @@ def _draw_block(
 
     drawn, waiting = np.empty((len(_DRAWN), len(giants))), np.arange(len(giants))
     for _ in range(_MOST_BATCHES):
-        owner = waiting.repeat(min(_BATCH // len(waiting), 64))
+        owner = waiting.repeat(min(_BATCH // len(waiting), 256))
         place = np.searchsorted(below, owner + rng.random(len(owner)))
         is_halo, cell = np.divmod(place % weights[0].size, len(nearest))
         modulus = nearest[cell] + _CELL * rng.random(len(owner))
