@@ -19,7 +19,7 @@ REAL_GIANTS = "giants/Gaia_DR3_Field_Giants_Feb_15_2023_Referee_Response"
 FIGURES = {
     "plot_tip": ["fit_field"],
     "plot_galaxies": ["fit_galaxy"],
-    "plot_calibration": ["recover_mocks", "sample_posterior", "profile_tip"],
+    "plot_calibration": ["recover_mocks", "calibrate_tip", "profile_tip"],
     "plot_anderson": ["iterate_dust"],
     "plot_catalogue": ["fit_prior", "iterate_dust"],
 }

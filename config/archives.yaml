@@ -16,8 +16,7 @@ tip:
   betas: [0.067, 0.181, 0.228, 0.321]
   calibration:
     goodness_mocks: 400
-    recovery: { mocks: 1000, own_mocks: 200, shards: 4 }
-    posterior: { walkers: 24, max_steps: 4000 }
+    recovery: { mocks: 1000, shards: 4 }
 
 tgas:
   source: archives

@@ -17,8 +17,7 @@ tip:
   gamma: null
   calibration:
     goodness_mocks: 400
-    recovery: { mocks: 1000, own_mocks: 200, shards: 4 }
-    posterior: { walkers: 16, max_steps: 8000 }
+    recovery: { mocks: 1000, shards: 4 }
 
 denoise:
   enabled: false

@@ -5,7 +5,6 @@ variables:
 dependencies:
   - python=3.11.17
   - astropy-base=8.0.1
-  - emcee=3.1.6
   - numba=0.68.0
   - numpy=2.4.6
   - pandas=3.0.6

@@ -18,4 +18,3 @@ dependencies:
   - tqdm=4.70.1
   - pip=26.2.1
   - pip:
-      - corner==2.3.0 # The conda package would bring in ArviZ.

@@ -6,7 +6,7 @@ from _log import start_log
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.figures.tip_checks import plot_budget, plot_goodness, plot_pulls
 from firstrung.report.figures.tip_fits import plot_profiles
-from firstrung.report.figures.tip_posterior import plot_corner
+from firstrung.report.figures.tip_posterior import plot_posterior
 from firstrung.tables.read import read_table
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.result import FieldFit
@@ -21,13 +21,12 @@ if __name__ == "__main__":
     )
     plane, free = read_table(snakemake.input.plane), FieldFit.load(snakemake.input.free)
     mocks = pd.concat(map(read_table, snakemake.input.mocks))
-    samples = read_table(snakemake.input.samples)
     figures = {
         "budget": plot_budget(calibration),
         "profiles": plot_profiles(profiles, plane, free),
         "goodness": plot_goodness(bins),
         "pulls": plot_pulls(mocks, read_table(snakemake.input.recovery)),
-        "posterior": plot_corner(samples, calibration.fit.truth),
+        "posterior": plot_posterior(calibration),
     }
     for name, figure in figures.items():
         simulated = calibration.fit.simulated or name == "pulls"

@@ -4,9 +4,8 @@ import pandas as pd
 from _log import start_log
 
 from firstrung.tables.write import write_table
-from firstrung.tip.calibration.recovery import own_experiment, recover, survey_plan
+from firstrung.tip.calibration.recovery import recover, survey_plan
 from firstrung.tip.field.giants import load_giants
-from firstrung.tip.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -15,8 +14,6 @@ if __name__ == "__main__":
         snakemake.params.settings["recovery"],
     )
     plan = survey_plan(settings["mocks"], settings["stars"])
-    own = own_experiment(giants, FieldFit.load(snakemake.input.best))
-    plan.append((own, settings["own_mocks"]))
     share = slice(int(snakemake.wildcards.shard), None, settings["shards"])
     mocks = pd.concat(
         recover(

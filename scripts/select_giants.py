@@ -7,11 +7,12 @@ import pandas as pd
 from _log import start_log
 
 from firstrung.archives.adql import GiantQuery
+from firstrung.archives.criteria import Limits
 from firstrung.errors import InputError
 from firstrung.files import write_text
 from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.report.comparisons.sample import compare_sample, cut_flow_table
-from firstrung.sample.assembly import select_giants
+from firstrung.sample.assembly import RECORDED, select_giants
 from firstrung.sample.cuts import OPTIONAL, REQUIRED, apply_cuts
 from firstrung.sample.selection import LI2022, LI2023
 from firstrung.sample.settings import Cuts
@@ -20,6 +21,10 @@ from firstrung.tables.read import read_stars
 from firstrung.tables.write import write_table
 
 PUBLISHED = {"li2022": dict(LI2022), "li2023": dict(LI2023)}
+LIMITS = {
+    "li2022": Limits().model_dump(include=set(RECORDED)),
+    "li2023": {"colour_range": (0.0, 1.9)},
+}
 
 
 def read_selected(path: str, settings: dict[str, Any]) -> pd.DataFrame:
@@ -33,6 +38,8 @@ def read_selected(path: str, settings: dict[str, Any]) -> pd.DataFrame:
             f"{path}: does not say how it was selected, and the likelihood depends on "
             "that; state it as giants.selection: {mag_range: [LOW, HIGH]}"
         )
+    if limits := LIMITS.get(settings["source"]):
+        stars.attrs["limits"] = limits
     return stars
 
 

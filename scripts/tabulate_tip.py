@@ -35,5 +35,6 @@ if __name__ == "__main__":
     whole, printed = snakemake.output.sample
     write_table(giants.assign(simulated=True) if adopted.simulated else giants, whole)
     write_latex(tip_tables.sample_table(giants), printed, simulated=adopted.simulated)
-    rows = tip_comparisons(fits, adopted, ours, snakemake.params.settings["source"])
+    source, bins = snakemake.params.settings["source"], read_table(snakemake.input.bins)
+    rows = tip_comparisons(fits, adopted, ours, source, tip_tables.misfits(bins))
     write_comparisons(rows, snakemake.output.comparisons)

@@ -15,24 +15,26 @@ from firstrung.tip.result import load_fits
 if __name__ == "__main__":
     start_log(snakemake)
     ours = calibrated.Calibration.load(snakemake.input.calibration)
-    laws = load_fits(snakemake.input.laws)
+    bins = read_table(snakemake.input.bins)
     tables = {
         "budget": tip_tables.budget_table(ours),
-        "densities": tip_tables.density_table(laws, ours.fit.density),
         "recovery": tip_tables.recovery_table(read_table(snakemake.input.recovery)),
     }
     for name, table in tables.items():
         write_text_table(table, snakemake.output[name], simulated=ours.fit.simulated)
+    shown = {
+        "betas": tip_tables.beta_table(load_fits(snakemake.input.fits), {}),
+        "goodness": tip_tables.goodness_table(bins),
+        "model": tip_tables.model_table(ours.fit),
+    }
     write_page(
         snakemake.input.template,
         snakemake.output.page,
         ours=ours,
-        laws=laws,
         adopted=AdoptedTip.load(snakemake.input.adopted),
-        tables=tables
-        | {"betas": tip_tables.beta_table(load_fits(snakemake.input.fits), {})},
-        goodness=read_table(snakemake.input.bins).drop_duplicates("model"),
-        samples=read_table(snakemake.input.samples),
+        tables=tables | shown,
+        misfits=tip_tables.misfits(bins),
+        titles=tip_tables.PRIOR_TITLES,
         figures={Path(path).stem: path for path in snakemake.input.figures},
         source=snakemake.params.settings["source"],
         literature=literature,

@@ -7,11 +7,8 @@ galaxies:
 tip:
   betas: [0.8]
   calibration:
-    shape_prior: none
-    densities: [exponential]
     goodness_mocks: 30
-    recovery: { mocks: 4, own_mocks: 4, stars: 400 }
-    posterior: { walkers: 12, max_steps: 20 }
+    recovery: { mocks: 4, stars: 400 }
 denoise:
   components: 8
   simulated_stars: 5000

@@ -8,8 +8,8 @@ TIP_RESULTS = {
     "adopted": f"{RESULTS}/tip/adopted.json",
 }
 if CALIBRATION.enabled:
-    TIP_RESULTS["calibration"] = rules.build_budget.output.calibration
-    TIP_RESULTS["recovery"] = rules.build_budget.output.recovery
+    TIP_RESULTS["calibration"] = rules.calibrate_tip.output.calibration
+    TIP_RESULTS["recovery"] = rules.summarise_mocks.output.recovery
 
 
 rule plot_tip:
@@ -37,6 +37,7 @@ rule tabulate_tip:
     """Tables 1 to 4 of Li et al. 2022, and the tip's lines of the summary."""
     input:
         **TIP_RESULTS,
+        bins=rules.check_goodness.output.bins,
         galaxies=expand(
             rules.fit_galaxy.output.fit, run=BASELINE, galaxy=galaxy_names(BASELINE)
         ),
@@ -60,11 +61,11 @@ rule tabulate_tip:
 rule plot_calibration:
     """The checks behind the calibration's error bar."""
     input:
-        **rules.build_budget.output,
+        **rules.calibrate_tip.output,
+        **rules.summarise_mocks.output,
         **rules.profile_tip.output,
         free=f"{RESULTS}/tip/fits/free.json",
         bins=rules.check_goodness.output.bins,
-        samples=rules.sample_posterior.output.samples,
         mocks=MOCK_SHARDS,
     output:
         budget=figure("tip_budget", "TRGB error bar", "Error budget"),
@@ -88,9 +89,7 @@ rule write_tip_page:
     input:
         **TIP_RESULTS,
         template=TIP_TEMPLATE,
-        laws=rules.compare_densities.output.laws,
         bins=rules.check_goodness.output.bins,
-        samples=rules.sample_posterior.output.samples,
         figures=[
             files[0]
             for files in (
@@ -101,7 +100,6 @@ rule write_tip_page:
     output:
         page=reported(f"{RESULTS}/tip.html", "Summary", "The tip, on one page"),
         budget=table("tip_budget_lines", "TRGB error bar", "Table: error budget"),
-        densities=table("tip_densities", "TRGB error bar", "Table: density laws"),
         recovery=table("tip_recovery", "TRGB error bar", "Table: mocks"),
     log:
         f"{RESULTS}/logs/write_tip_page.log",

@@ -16,3 +16,5 @@ MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.
 SLOPE_ABOVE = (0.6, 0.3)
 # Jang & Lee 2017: the tip's I does not depend on V−I up to here.
 REDDEST = 1.9
+# A bluer star is no giant near the tip, and would be a wild outlier in ln(V−I − 0.6).
+BLUEST_GIANT = 0.8

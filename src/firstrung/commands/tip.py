@@ -1,5 +1,6 @@
 """`firstrung tip`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -29,12 +30,34 @@ from firstrung.commands.options import (
     metavar="LO HI",
     help="Likewise for nominal absolute magnitude.  [default: -5 -3]",
 )
+@click.option(
+    "--model",
+    type=click.Choice(["paper", "populations"]),
+    default="paper",
+    show_default=True,
+    help="The paper's likelihood, or a thick disc and a halo with their own colours "
+    "and a scale for the parallax errors. That needs V-I, and ra and dec.",
+)
+@click.option(
+    "--colour-range",
+    type=(float, float),
+    metavar="LO HI",
+    help="For the populations, the range of dereddened V-I within which the table is "
+    "complete.  [default: up to 1.9]",
+)
+@click.option(
+    "--max-g",
+    "max_g_mag",
+    type=float,
+    metavar="G",
+    help="For the populations, the G at which the table was cut, if it was.",
+)
 @fix_option
 @click.option(
     "--density",
     default=DENSITY,
     metavar="LAW",
-    help="The density law: exponential, two-component or disc-halo.",
+    help="The paper's density law: exponential, two-component or disc-halo.",
 )
 @click.option(
     "--fit-offset", is_flag=True, help="Fit a parallax offset too, as a diagnostic."
@@ -42,7 +65,7 @@ from firstrung.commands.options import (
 @click.option(
     "--check",
     is_flag=True,
-    help="Test the goodness of fit on mocks. --figure does too.",
+    help="Test the goodness of fit more fully, on mocks. --figure does too.",
 )
 @column_option
 @figure_option
@@ -51,30 +74,47 @@ def tip(
     table: str,
     mag_range: tuple[float, float] | None,
     abs_range: tuple[float, float] | None,
+    model: str,
+    colour_range: tuple[float, float] | None,
+    max_g_mag: float | None,
     check: bool,
     columns: dict[str, str],
     figure: str | None,
     as_json: bool,
-    **model: Any,
+    **options: Any,
 ) -> None:
     """Fit the tip to a TABLE of field giants (Li, Casertano & Riess 2022).
 
-    The parameters are tip, alpha, beta, gamma and scale_height (kpc). The exit status
-    is not zero if the fit gives no tip.
+    The parameters are tip, alpha, beta, gamma and scale_height (kpc); the populations
+    add error_scale, and those of the halo and the colours. Where the stars reject the
+    paper's model, the populations' tip is given too. The exit status is not zero if the
+    fit gives no tip.
     """
     from firstrung.files import to_json
     from firstrung.tip.field.fit import fit_giants
     from firstrung.tip.field.giants import load_giants
+    from firstrung.tip.field.verdict import (
+        binned_p_value,
+        with_populations,
+        with_verdict,
+    )
 
     check_figure(figure, table)
-    giants = load_giants(table, mag_range, abs_range, columns=columns)
-    fit = fit_giants(giants, **model)
-    bins = None
+    cuts: dict[str, Any] = {"colour_range": colour_range, "max_g_mag": max_g_mag}
+    load = partial(load_giants, table, mag_range, abs_range, columns=columns, **cuts)
+    giants = load(model=model)
+    fit, bins = fit_giants(giants, **options), None
     if (check or figure) and fit.usable:
-        from firstrung.tip.field.goodness import goodness_of_fit, with_goodness
+        from firstrung.tip.field.goodness import goodness_of_fit
 
         goodness = goodness_of_fit(giants, fit)
-        fit, bins = with_goodness(fit, goodness), goodness.bins
+        fit = with_verdict(fit, goodness.p_values, f"from {goodness.mocks} mocks")
+        bins = goodness.bins
+    elif model == "paper" and fit.usable:
+        p_values = {"all": binned_p_value(giants, fit)}
+        fit = with_verdict(fit, p_values, "from χ² in I and nominal M")
+    if model == "paper" and fit.rejected:
+        fit = with_populations(fit, partial(load, model="populations"))
     if figure:
         from firstrung.report.figures.style import save_figure, use_style
         from firstrung.report.figures.tip_diagnostic import plot_tip_diagnostic

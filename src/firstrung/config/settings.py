@@ -50,26 +50,15 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _galaxies_suit_the_giants(self) -> Self:
-        if self.giants.source == "none":
+        if self.giants.source == "none" or self.tip.betas != "galaxies":
             return self
-        calibration = self.tip.calibration
-        needs = {
-            "tip.betas": self.tip.betas == "galaxies",
-            "tip.calibration.shape_prior": calibration.enabled
-            and calibration.shape_prior != "none",
-        }
-        keys = " and ".join(f"`{key}`" for key, needed in needs.items() if needed)
-        real = self.giants.source != "simulated"
-        if keys and real and self.galaxies.simulated:
+        if self.giants.source != "simulated" and self.galaxies.simulated:
             raise ValueError(
                 "real giants cannot take their shape from simulated galaxies: set "
-                f"`galaxies.source: published`, or change {keys}"
+                "`galaxies.source: published`, or change `tip.betas`"
             )
-        if needs["tip.betas"] and not self.galaxies.chosen:
+        if not self.galaxies.chosen:
             raise ValueError("`tip.betas` names the galaxies, and there are none")
-        forced = calibration.enabled and calibration.shape_prior == "galaxies"
-        if forced and len(self.galaxies.chosen) < 2:
-            raise ValueError("`shape_prior: galaxies` takes at least two galaxies")
         return self
 
 

@@ -1,50 +1,54 @@
 """Settings: the fits of the field giants."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from firstrung.branch.typical import DENSITY, SLOPE
-from firstrung.settings import Section
-from firstrung.tip.calibration.settings import Systematics
+from firstrung.branch.typical import BLUEST_GIANT, DENSITY, REDDEST, SLOPE
+from firstrung.settings import Range, Section
+from firstrung.tip.calibration.settings import Priors
 
 Beta = Annotated[float, Field(ge=0, le=3)]
 Mocks = Annotated[int, Field(ge=30)]
 
+# Keys that released configs hold, and what to do about each.
+_REMOVED = {
+    "shape_prior": "delete it, and state any other shape under `priors`",
+    "budget": "give each error under `priors`, as `zero_point: {mean: 0, error: 0.01}`",
+    "densities": "delete it",
+    "posterior": "delete it",
+    "recovery.own_mocks": "delete it",
+}
+
 
 class Recovery(Section):
     mocks: int = Field(default=16, ge=4)
-    """Mocks in each test of coverage. A result needs about 1,000."""
-    own_mocks: int = Field(default=16, ge=4)
-    """Mocks of the calibration's own model, which calibrate its interval."""
+    """Mocks in each test of the paper's fit. A result needs about 1,000."""
     stars: int | None = Field(default=None, ge=100)
-    """Stars in a mock, but for the calibration's own. Default: as in the sample."""
+    """Stars in a mock. Default: as in the sample."""
     shards: PositiveInt = 1
     """The jobs among which the mocks are shared. Results do not depend on it."""
 
 
-class Posterior(Section):
-    walkers: int = Field(default=16, ge=4)
-    """emcee's walkers."""
-    max_steps: int = Field(default=200, ge=20)
-    """The chain stops here, if it has not converged. That takes a few thousand."""
-
-
 class Calibration(Section):
     enabled: bool = True
-    """Run this project's recipe and its checks, beside the paper's."""
-    shape_prior: Literal["auto", "galaxies", "none"] = "auto"
-    """Fit α, β and γ under a prior from the reference galaxies, or freely. `auto` takes
-    the prior unless the giants contradict it, at p < 0.01."""
-    densities: tuple[str, ...] = Field(
-        default=("exponential", "two-component", "disc-halo"), min_length=1
-    )
-    """The density laws to compare."""
+    """Calibrate the tip with the model of two populations, beside the paper's recipe."""
+    colour_range: Range = (BLUEST_GIANT, REDDEST)
+    """The dereddened V−I of the stars that it takes. A redder giant's tip is fainter."""
+    priors: Priors = Priors()
     goodness_mocks: Mocks = 50
     """Mocks behind each goodness-of-fit p-value."""
-    budget: Systematics = Systematics()
     recovery: Recovery = Recovery()
-    posterior: Posterior = Posterior()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_removed_key(cls, given: Any) -> Any:
+        keys = set(given) if isinstance(given, dict) else set()
+        if keys and isinstance(given.get("recovery"), dict):
+            keys |= {f"recovery.{key}" for key in given["recovery"]}
+        if removed := [f"`{k}` is gone: {r}" for k, r in _REMOVED.items() if k in keys]:
+            raise ValueError("; ".join(removed))
+        return given
 
 
 class Tip(Section):
@@ -57,7 +61,8 @@ class Tip(Section):
     density: str = DENSITY
     """The density law in the paper's recipe."""
     parallax_offset: float = Field(default=0.0, ge=-0.03, le=0.03)
-    """Observed minus true parallax, in mas, as a term of the model in both recipes."""
+    """Observed minus true parallax, in mas: held in the paper's recipe, and added to
+    the mean of the calibration's prior. Give 0.012 for a table that lacks Eq. 1."""
     calibration: Calibration = Calibration()
 
     @field_validator("betas", mode="before")

@@ -38,9 +38,13 @@ class Marginal:
         first, last = self.nodes[[0, -1]]
         grid, step = np.linspace(first - 5 * blur, last + 5 * blur, _GRID, retstep=True)
         curve = CubicSpline(self.nodes, self.ln_density - self.ln_density.max())
-        density = np.exp(curve(grid.clip(first, last))) * (first <= grid) * (grid <= last)
+        density = (
+            np.exp(curve(grid.clip(first, last))) * (first <= grid) * (grid <= last)
+        )
         if blur:
-            density = gaussian_filter1d(density, blur / step, mode="constant", truncate=6)
+            density = gaussian_filter1d(
+                density, blur / step, mode="constant", truncate=6
+            )
         return grid, density / (density.sum() * step)
 
     def quantiles(self, levels: ArrayLike, blur: float = 0.0) -> NDArray[np.float64]:
@@ -99,7 +103,9 @@ def marginalise(surface: NewtonSurface, sought: str, step: float) -> Marginal:
             guess[index] += stride
             if not surface.low[index] <= guess[index] <= surface.high[index]:
                 raise FitError(f"the posterior of {sought} reaches an end of its range")
-            guess[others] -= stride * np.linalg.solve(metric[inner], metric[others, index])
+            guess[others] -= stride * np.linalg.solve(
+                metric[inner], metric[others, index]
+            )
             point = surface.climb(guess, (index,), 1e-3, metric)
             nodes.append((point, surface.curvature_at(point)))
         return nodes[1:]

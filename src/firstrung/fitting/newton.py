@@ -30,7 +30,10 @@ class NewtonSurface(Surface):
 
     def with_parameters(self, changed: Mapping[str, Parameter]) -> "NewtonSurface":
         parameters = self.parameters | dict(changed)
-        return NewtonSurface(self.log_likelihood, parameters, self.fixed, self.prior)
+        other = NewtonSurface(self.log_likelihood, parameters, self.fixed, self.prior)
+        if np.array_equal(other.start, self.start):
+            other.metric = self.metric
+        return other
 
     def starting_at(self, position: NDArray) -> "NewtonSurface":
         values = self.values(position)
@@ -41,7 +44,9 @@ class NewtonSurface(Surface):
     def curvature_at(self, point: Point, step: float = 0.02) -> NDArray[np.float64]:
         """Minus the Hessian by forward differences, made positive definite."""
         shifts = step * np.eye(len(self.names))
-        rows = np.array([point.slope - self.at(point.position + s).slope for s in shifts])
+        rows = np.array(
+            [point.slope - self.at(point.position + s).slope for s in shifts]
+        )
         rows = np.nan_to_num(rows).reshape(shifts.shape)
         curvatures, axes = np.linalg.eigh((rows + rows.T) / (2 * step))
         return axes * np.maximum(np.abs(curvatures), _FLATTEST) @ axes.T
@@ -90,7 +95,9 @@ class NewtonSurface(Surface):
             room = np.where(step == 0, np.inf, (bound - point.position) / step)
         length = min(1.0, _LONGEST_STEP / np.abs(step).max(), room.min())
         for _ in range(6):
-            trial = self.at(np.where(room <= length, bound, point.position + length * step))
+            trial = self.at(
+                np.where(room <= length, bound, point.position + length * step)
+            )
             if trial.height > point.height:
                 return trial
             length /= 3

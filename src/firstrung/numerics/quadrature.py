@@ -24,7 +24,9 @@ def graded(narrowest: float, widest: float, ratio: float) -> NDArray[np.float64]
 class ChebyshevAxis:
     """Nodes over the range of `values`, and each value's interpolation weights."""
 
-    def __init__(self, values: NDArray, nodes_per_unit: float, least: float = 3.5) -> None:
+    def __init__(
+        self, values: NDArray, nodes_per_unit: float, least: float = 3.5
+    ) -> None:
         low, high = values.min(), values.max()
         span = max(high - low, 1e-12)
         count = 1 if span < 1e-9 else math.ceil(least + nodes_per_unit * span)

@@ -1,6 +1,7 @@
 """Tables 1 to 4 of Li et al. 2022, and those of the calibration's checks, as text."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -10,8 +11,19 @@ from firstrung.report.formats import number, with_error
 from firstrung.tip.adopt import AdoptedTip, likelihood_ratio
 from firstrung.tip.calibration.result import Calibration, Line
 from firstrung.tip.literature import CALIBRATIONS, FIELD, Published
-from firstrung.tip.result import FieldFit, Fit
+from firstrung.tip.result import REJECTED, FieldFit, Fit
 
+MODEL_TITLES = {"paper": "the paper's model", "populations": "the populations' model"}
+PRIOR_TITLES = {
+    "alpha": "α",
+    "beta": "β",
+    "gamma": "γ",
+    "colour_slope_above": "colour above the tip",
+    "parallax_offset": "parallax offset",
+    "error_scale": "error scale",
+    "zero_point": "zero point of I",
+    "extinction_scale": "extinction scale",
+}
 _SAMPLE_COLUMNS = {
     "g_mag": "G",
     "bp_rp": "BP−RP",
@@ -88,7 +100,9 @@ def own_calibrations(adopted: AdoptedTip, ours: Calibration | None) -> list[Publ
         Published(FIELD, f"{run}, the paper's recipe", adopted.tip, adopted.total)
     ]
     if ours:
-        results.append(Published(FIELD, f"{run}, whole budget", ours.tip, ours.total))
+        results.append(
+            Published(FIELD, f"{run}, two populations", ours.tip, ours.total)
+        )
     return results
 
 
@@ -109,23 +123,64 @@ def literature_table(own: list[Published]) -> pd.DataFrame:
 
 
 def budget_table(ours: Calibration) -> pd.DataFrame:
-    lines = [
-        Line(
-            "statistical", ours.statistical, "profile interval with the shape held", []
-        ),
-        *ours.lines,
-        Line("total", ours.total, "in quadrature", []),
-    ]
-    rows = (
-        {
-            "Source": line.name,
+    def row(line: Line) -> dict[str, str]:
+        # The offset is shown in µas.
+        unit, digits = (1000, 1) if line.name == "parallax_offset" else (1, 2)
+        prior, fitted = (
+            with_error(unit * pair[0], unit * pair[1], digits) if pair else ""
+            for pair in (line.prior, line.fitted)
+        )
+        return {
+            "Source": PRIOR_TITLES[line.name] + " (µas)" * (unit > 1),
             "Error": number(line.error),
-            "Method": line.method,
-            "Shifts": ", ".join(number(shift, sign="+") for shift in line.shifts),
+            "Prior": prior,
+            "Posterior": fitted,
+            "Shift for mean ∓ σ": ", ".join(number(x, sign="+") for x in line.shifts),
+            "Tip if twice as wide": with_error(*line.if_doubled or (None, None)),
+            "The prior's source": line.method,
         }
-        for line in lines
+
+    rows = [
+        {"Source": "the stars", "Error": number(ours.statistical)},
+        *map(row, ours.lines),
+        {"Source": "total", "Error": number(ours.total)},
+    ]
+    return _table(rows, "The error budget of the tip, in mag.").fillna("")
+
+
+def model_table(fit: FieldFit) -> pd.DataFrame:
+    """The parameters of a calibration that are no part of its budget."""
+    rows = {n: _estimate(fit[n]) for n in fit.values if n not in ("tip", *PRIOR_TITLES)}
+    sides = (
+        [r for r in rows.items() if ("colour" in r[0]) == c] for c in (False, True)
     )
-    return _table(rows, "The error budget of the tip, in mag.")
+    cells = [(*a, *b) for a, b in zip_longest(*sides, fillvalue=("", ""))]
+    return _table(cells, "The Galaxy.", ["Density", "Value", "Colours", "Value "])
+
+
+def goodness_table(bins: pd.DataFrame) -> pd.DataFrame:
+    """`bins` are those of each model's `Goodness`, with model, p_all and rejected."""
+    p_values = {
+        MODEL_TITLES[model]: dict(zip(own["quantity"], own["p_value"], strict=True))
+        | {"all together": own["p_all"].iloc[0]}
+        for model, own in reversed(list(bins.groupby("model", sort=False)))
+    }
+    table = pd.DataFrame(p_values).map(number).reset_index(names="Counts in")
+    return _table(table, "The p-values of goodness of fit.")
+
+
+def misfits(bins: pd.DataFrame) -> dict[str, str]:
+    """For each model that the stars reject, a sentence that says in what."""
+    sentences = {}
+    for model, own in bins[bins["rejected"]].groupby("model"):
+        first = own.iloc[0]
+        least = max(REJECTED, 1.001 / (first["mocks"] + 1))
+        failed = ", ".join(own["quantity"][own["p_value"] <= least].unique())
+        sentences[model] = (
+            f"{MODEL_TITLES[model]} does not fit these stars (p ≤ {first['p_all']:.3f})"
+            + f": it fails in {failed}" * bool(failed)
+        )
+    return sentences
 
 
 def scenario_table(tips: Mapping[str, AdoptedTip]) -> pd.DataFrame:
@@ -143,23 +198,6 @@ def scenario_table(tips: Mapping[str, AdoptedTip]) -> pd.DataFrame:
         for name, adopted in tips.items()
     )
     return _table(rows, "The tip by the paper's recipe in each scenario.")
-
-
-def density_table(fits: Mapping[str, FieldFit], chosen: str) -> pd.DataFrame:
-    def row(name: str, fit: FieldFit) -> dict[str, str]:
-        law = list(fit.values.items())[4:]
-        gain = fit.log_likelihood - fits[chosen].log_likelihood
-        return {
-            "Density law": name + " (chosen)" * (name == chosen),
-            "Middle of interval": with_error(*fit.central_tip)
-            if fit.usable
-            else "no result",
-            "Δ ln L": number(gain, 1),
-            "Parameters": ", ".join(f"{key} {value:.3g}" for key, value in law),
-            "Problems": "; ".join(fit.problems),
-        }
-
-    return _table([row(name, fit) for name, fit in fits.items()], "Density laws.")
 
 
 def recovery_table(recovery: pd.DataFrame) -> pd.DataFrame:

@@ -41,13 +41,19 @@ def simulate_catalogues(
     """
     rng, truth = np.random.default_rng(seed), Simulation().truth | dict(truth or {})
     sky = draw_sky(n_giants, truth, rng)
-    tables = _gaia(sky, truth["error_scale"], rng), _apass(sky, rng), _synthetic(sky, rng)
+    tables = (
+        _gaia(sky, truth["error_scale"], rng),
+        _apass(sky, rng),
+        _synthetic(sky, rng),
+    )
     for table in tables:
         table.attrs = {"simulated": True, "truth": dict(truth)}
     return Catalogues(*tables, sky)
 
 
-def _gaia(sky: pd.DataFrame, error_scale: float, rng: np.random.Generator) -> pd.DataFrame:
+def _gaia(
+    sky: pd.DataFrame, error_scale: float, rng: np.random.Generator
+) -> pd.DataFrame:
     size = len(sky)
     g_mag, bp_rp = gaia_photometry(
         sky["mag"], sky["bp_rp"].to_numpy(), rng, 1.505 * sky["reddening"]

@@ -47,7 +47,9 @@ def draw_giants(
 
     # Both populations are densest towards the centre, at the lowest latitude.
     ends = (_MODULI, _MODULI + _CELL)
-    most = np.max([stars_at(m, np.array(sin_b_min), np.zeros(1)).sum(0) for m in ends], 0)
+    most = np.max(
+        [stars_at(m, np.array(sin_b_min), np.zeros(1)).sum(0) for m in ends], 0
+    )
     batches: list[pd.DataFrame] = []
     while sum(map(len, batches)) < count or not batches:
         cell = rng.choice(len(most), _BATCH, p=most / most.sum())
@@ -69,7 +71,9 @@ def draw_giants(
     )
 
 
-def _densities(distance: NDArray, sin_b: NDArray, turn: NDArray, height: float) -> NDArray:
+def _densities(
+    distance: NDArray, sin_b: NDArray, turn: NDArray, height: float
+) -> NDArray:
     z, flat = distance * sin_b, distance * np.sqrt(1 - sin_b**2)
     radius = np.abs(_SUN - flat * np.exp(1j * np.radians(turn)))
     disc = np.exp(-z / height - (radius - _SUN) / _SCALE_LENGTH)
@@ -77,7 +81,9 @@ def _densities(distance: NDArray, sin_b: NDArray, turn: NDArray, height: float) 
     return np.array([disc, _HALO_RATIO * halo])
 
 
-def _colours(below_tip: NDArray, metallicity: NDArray, rng: np.random.Generator) -> NDArray:
+def _colours(
+    below_tip: NDArray, metallicity: NDArray, rng: np.random.Generator
+) -> NDArray:
     """V−I on a hyperbola, up to the colour at the tip of Bellazzini et al. (2001).
 
     The asymptotic giants above it are redder at once, as in the galaxies.

@@ -14,6 +14,8 @@ from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
 from firstrung.tip.populations.limits import Limits
 
+# The p-value at which a model is taken not to fit.
+REJECTED = 0.01
 # The keys of a stored fit that stand outside its `details`.
 _OUTER = (
     "n_stars",
@@ -79,7 +81,10 @@ def flattened(contents: Any) -> dict[str, Any]:
     """A stored fit, with its `details` among its other keys."""
     if not isinstance(contents, dict) or not isinstance(contents.get("details"), dict):
         raise InputError("it lacks the details of the fit")
-    return contents["details"] | contents
+    flat = contents["details"] | contents
+    if inner := flat.get("populations"):
+        flat["populations"] = flattened(inner)
+    return flat
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ class FieldFit(Fit):
         density: The name of the density law.
         excluded: The number of rows that were left out, by reason.
         prior_test: In a calibration of format version 1.
-        goodness_of_fit: The p-values, if the fit was tested on mocks.
+        goodness_of_fit: The p-values, if the fit was tested.
         limits: The further cuts that the populations' model allowed for.
         populations: That model's fit, if the stars reject this one, the paper's.
     """
@@ -122,6 +127,31 @@ class FieldFit(Fit):
     @property
     def model(self) -> str:
         return "populations" if self.limits else "paper"
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the goodness of fit was tested, and failed."""
+        return (self.goodness_of_fit or {}).get("all", 1.0) <= REJECTED
+
+    def contents(self) -> dict[str, Any]:
+        plain = super().contents()
+        if self.populations:
+            plain["details"]["populations"] = self.populations.contents()
+        return plain
+
+    def __str__(self) -> str:
+        lines = super().__str__().splitlines()
+        if self.rejected:
+            row = next(i for i, line in enumerate(lines) if line.startswith("tip "))
+            lines[row] += "   (THE MODEL DOES NOT FIT)"
+        if other := self.populations:
+            tip = other["tip"]
+            found = f"no result: {'; '.join(other.problems)}"
+            if other.usable:
+                found = f"tip {tip.value:.3f} ({tip.lower:.3f} to {tip.upper:.3f})"
+            lines.append(f"With --model populations, {other.n_stars:,} stars: {found}")
+            lines += [f"  Note: {x}." for x in other.notes if x not in self.notes]
+        return "\n".join(lines)
 
 
 def load_fits(paths: Iterable[PathLike]) -> dict[str, FieldFit]:

@@ -1,10 +1,5 @@
 import numpy as np
 import pytest
-
-from firstrung.errors import FitError
-from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Estimate
-from firstrung.simulate.giants import simulate_giants
 from firstrung.tip.calibration.budget import BUDGET_COLUMNS, error_budget
 from firstrung.tip.calibration.models import (
     SHAPE,
@@ -12,6 +7,11 @@ from firstrung.tip.calibration.models import (
     compare_densities,
     shape_prior,
 )
+
+from firstrung.errors import FitError
+from firstrung.fitting.parameters import GaussianPrior
+from firstrung.fitting.result import Estimate
+from firstrung.simulate.giants import simulate_giants
 from firstrung.tip.calibration.result import Calibration, hubble_constant
 from firstrung.tip.field.fit import fit_giants
 from firstrung.tip.field.giants import load_giants

@@ -26,7 +26,7 @@ set-resource-scopes:
   in_turn: local
 
 # Jobs of a few seconds are submitted together. Heavy rules are submitted one job at a
-# time, so that a failure loses little: priors, dust, shards, mocks and the chain. A
+# time, so that a failure loses little: priors, dust, shards and mocks. A
 # group's memory is judged from the files that exist when it is submitted, so a rule that
 # makes a large table is not grouped with those that read it.
 groups:
@@ -46,6 +46,7 @@ groups:
   adopt_tip: fits
   compare_scenarios: fits
 
+  summarise_mocks: tip_figures
   plot_tip: tip_figures
   tabulate_tip: tip_figures
   plot_calibration: tip_figures

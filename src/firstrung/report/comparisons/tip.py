@@ -21,8 +21,12 @@ def tip_comparisons(
     adopted: AdoptedTip,
     ours: Calibration | None,
     source: str,
+    misfits: Mapping[str, str],
 ) -> Iterator[Comparison]:
-    """A fit is compared with a paper only if `source` is that paper's sample."""
+    """A fit is compared with a paper only if `source` is that paper's sample.
+
+    `misfits` has a sentence for each model that the stars reject.
+    """
     truth = next(iter(fits.values())).truth
     recipe = RECIPES.get(source)
     overall: Reference = (None, None, "")
@@ -39,8 +43,14 @@ def tip_comparisons(
         )
 
     if ours:
-        split = f"{ours.statistical:.3f} statistical, {ours.systematic:.3f} systematic"
-        yield row("tip, with the whole budget", ours.tip, ours.total, overall, split)
+        shape = "α = {alpha:.2f}, β = {beta:.2f}, γ = {gamma:.2f}".format(**ours.shape)
+        notes = [
+            f"{ours.statistical:.3f} from the stars, {ours.systematic:.3f} from priors",
+            f"for {shape}",
+            misfits.get("populations"),
+        ]
+        note = "; ".join(filter(None, notes))
+        yield row("tip, from two populations", ours.tip, ours.total, overall, note)
         beside: Reference = (HUBBLE_CONSTANT, None, FREEDMAN_2021.study)
         if truth:
             beside = (hubble_constant(truth["tip"]), None, "truth")
@@ -48,13 +58,16 @@ def tip_comparisons(
     split = (
         f"{adopted.statistical:.3f} statistical, {adopted.systematic:.3f} systematic"
     )
-    split = "; ".join([split, *adopted.notes])
+    misfit = misfits.get("paper")
+    if misfit and ours:
+        misfit += f"; two populations give {ours.tip:.3f} ± {ours.total:.3f}"
+    split = "; ".join(filter(None, [misfit, split, *adopted.notes]))
     yield row("tip, by the paper's recipe", adopted.tip, adopted.total, overall, split)
     doubted = doubts(fits)
     for name, fit in fits.items():
         beside = overall if truth else _published(fit, recipe)
         tip = fit["tip"].value if fit.usable else math.nan
-        note = "; ".join(doubted[name])
+        note = "; ".join(["the model does not fit"] * bool(misfit) + doubted[name])
         yield row(f"tip for {_shape(name, fit)}", tip, fit["tip"].error, beside, note)
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from firstrung.report.figures.giants import MAG_LABEL, PARALLAX_LABEL, plain_log_axis
 from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.report.tip_tables import MODEL_TITLES, PRIOR_TITLES
 from firstrung.tip.calibration.result import Calibration
 
 QUANTITIES = {
@@ -16,31 +17,39 @@ QUANTITIES = {
     "parallax": PARALLAX_LABEL,
     "sin_b": r"$\sin|b|$ of the farther half",
     "absolute_mag": "Nominal $M_I$ (mag)",
+    "colour": "$V-I$ (mag)",
+    "longitude": "$l$ of the farther half (°)",
 }
 
 
 def plot_goodness(models: Mapping[str, pd.DataFrame]) -> Figure:
-    """Counts above residuals. Each frame is the `bins` of a `Goodness`."""
-    figure = new_figure(PAGE * 1.15, 4.2)
-    counts, residuals = figure.subplots(2, 4, sharex="col", height_ratios=[3, 2])
-    for quantity, top, bottom in zip(QUANTITIES, counts, residuals, strict=True):
-        for colour, (name, bins) in zip((RED, BLUE), models.items(), strict=False):
+    """For each model, counts above residuals. A frame is the `bins` of a `Goodness`."""
+    figure = new_figure(PAGE * 1.45, 3.3 * len(models))
+    parts = figure.subfigures(len(models), squeeze=False).flat
+    for part, (model, bins) in zip(parts, reversed(models.items()), strict=True):
+        shown, colour = quantities_in(bins), RED if model == "paper" else BLUE
+        counts, residuals = part.subplots(
+            2, len(shown), sharex="col", height_ratios=[3, 2]
+        )
+        for quantity, top, bottom in zip(shown, counts, residuals, strict=True):
             mine = bins[bins["quantity"] == quantity]
             edges = np.r_[mine["low"], mine["high"].iloc[-1]]
-            top.stairs(mine["expected"], edges, color=colour, label=name, baseline=None)
+            middles, observed = (mine["low"] + mine["high"]) / 2, mine["observed"]
+            top.stairs(mine["expected"], edges, color=colour, baseline=None)
+            top.errorbar(
+                middles, observed, observed**0.5, fmt=".", c=BLACK, lw=0.7, ms=4
+            )
+            top.set(ylim=(0, None), title=f"$p={mine['p_value'].iloc[0]:.3f}$")
             draw_residuals(bottom, bins, quantity, colour)
-        middles, observed = (mine["low"] + mine["high"]) / 2, mine["observed"]
-        top.errorbar(middles, observed, observed**0.5, fmt=".", c=BLACK, lw=0.7, ms=4)
-        top.set_ylim(0, None)
-        bottom.sharey(residuals[0])
-        bottom.legend(loc="lower left", handlelength=0.5, borderpad=0, labelspacing=0.1)
-    reach = 1.1 * max(3, *(bins["residual"].abs().max() for bins in models.values()))
-    residuals[0].set(ylabel=r"Residual ($\sigma$)", ylim=(-1.7 * reach, reach))
-    counts[0].set_ylabel("Stars")
-    figure.legend(
-        *counts[0].get_legend_handles_labels(), loc="outside upper center", ncols=2
-    )
+            bottom.sharey(residuals[0])
+        counts[0].set_ylabel("Stars")
+        residuals[0].set_ylabel(r"Residual ($\sigma$)")
+        part.suptitle(MODEL_TITLES[model].capitalize(), color=colour)
     return figure
+
+
+def quantities_in(bins: pd.DataFrame) -> list[str]:
+    return [name for name in QUANTITIES if name in set(bins["quantity"])]
 
 
 def draw_residuals(axes: Axes, bins: pd.DataFrame, quantity: str, colour: str) -> None:
@@ -79,13 +88,13 @@ def plot_pulls(mocks: pd.DataFrame, recovery: pd.DataFrame) -> Figure:
 
 
 def plot_budget(calibration: Calibration) -> Figure:
-    errors = {"statistical": calibration.statistical}
-    errors |= {line.name: line.error for line in calibration.lines}
+    errors = {"the stars": calibration.statistical}
+    errors |= {PRIOR_TITLES[line.name]: line.error for line in calibration.lines}
     errors = dict(sorted(errors.items(), key=lambda item: item[1]))
     errors["total"] = calibration.total
     figure = new_figure(4.6, 3.4)
     axes = figure.subplots()
-    colours = [{"total": BLACK, "statistical": GREY}.get(name, BLUE) for name in errors]
+    colours = [{"total": BLACK, "the stars": GREY}.get(name, BLUE) for name in errors]
     bars = axes.barh(list(errors), list(errors.values()), color=colours)
     axes.bar_label(bars, fmt="%.3f", padding=2, size="small")
     axes.tick_params(axis="y", length=0)

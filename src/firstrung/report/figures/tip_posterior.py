@@ -1,52 +1,73 @@
-"""The corner plot of the field giants' posterior."""
+"""The calibration's posterior, and how it depends on each prior."""
 
 import numpy as np
-import pandas as pd
-from corner import corner
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from firstrung.report.figures.style import BLUE, RED
-
-_LABELS = {
-    "tip": r"$M_I^\mathrm{TRGB}$",
-    "alpha": r"$\alpha$",
-    "beta": r"$\beta$",
-    "gamma": r"$\gamma$",
-    "scale_height": "$h$ (kpc)",
-    "outer_height": "outer $h$ (kpc)",
-}
+from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.report.figures.tip_fits import TIP_LABEL
+from firstrung.report.tip_tables import PRIOR_TITLES
+from firstrung.tip.calibration.result import Calibration
 
 
-def plot_corner(samples: pd.DataFrame, truth: dict[str, float] | None) -> Figure:
-    """68% and 95% regions. `samples.attrs` holds the chain's checks."""
-    side = 1.25 * len(samples.columns) + 1
-    figure = corner(
-        samples.to_numpy(),
-        fig=Figure(figsize=(side, side)),
-        labels=[_LABELS.get(name, name.replace("_", " ")) for name in samples],
-        truths=truth and [truth.get(name) for name in samples],
-        truth_color=RED,
-        color=BLUE,
-        range=[0.995] * len(samples.columns),
-        levels=1 - np.exp(-0.5 * np.array([1.51, 2.45]) ** 2),
-        smooth=1.0,
-        plot_datapoints=False,
-        plot_density=False,
-        fill_contours=True,
-        quantiles=[0.16, 0.84],
-        max_n_ticks=3,
-        labelpad=0.08,
-        quiet=True,
-    )
-    figure.subplots_adjust(left=0.9 / side, bottom=0.9 / side)
-    checks = samples.attrs
-    low, middle, high = samples["tip"].quantile([0.1587, 0.5, 0.8413])
-    errors = f"_{{{low - middle:.3f}}}^{{+{high - middle:.3f}}}"
-    lines = [
-        f"{_LABELS['tip']} $={middle:.3f}{errors}$",
-        f"{checks['steps']:,} steps, correlation time {checks['correlation_time']:.0f}",
-        rf"$\hat R={checks['r_hat']:.3f}$, acceptance {checks['acceptance']:.0%}",
-        "converged" if checks["converged"] else "NOT CONVERGED: raise max_steps",
-    ]
-    figure.text(0.95, 0.95, "\n".join(lines), ha="right", va="top", size="large")
+def plot_posterior(ours: Calibration) -> Figure:
+    figure = new_figure(PAGE, 3.4)
+    left, right = figure.subplots(1, 2, width_ratios=[1, 1.1])
+    _draw_density(left, ours)
+    _draw_priors(right, ours)
     return figure
+
+
+def _draw_density(axes: Axes, ours: Calibration) -> None:
+    assert ours.posterior and ours.interval
+    tips, density = map(np.array, ours.posterior)
+    inside = np.linspace(*ours.interval, 50)
+    axes.plot(tips, density, c=BLACK)
+    axes.fill_between(
+        inside,
+        np.interp(inside, tips, density),
+        color=BLUE,
+        alpha=0.25,
+        lw=0,
+        label="68%",
+    )
+    axes.axvline(ours.tip, c=BLUE, label=f"median, ${ours.tip:.3f}$")
+    if truth := ours.fit.truth:
+        axes.axvline(truth["tip"], c=RED, ls="--", label="truth")
+    axes.set(xlabel=TIP_LABEL, ylabel="Posterior density (mag$^{-1}$)")
+    axes.set(
+        xlim=ours.tip + 4 * ours.total * np.array([-1, 1]),
+        ylim=(0, 1.25 * density.max()),
+    )
+    axes.legend(loc="upper left", handlelength=1)
+
+
+def _draw_priors(axes: Axes, ours: Calibration) -> None:
+    assert ours.interval
+    rows = np.arange(len(ours.lines))
+    lower, higher = ours.tip + np.array([line.shifts for line in ours.lines]).T
+    tips, errors = np.array([line.if_doubled for line in ours.lines]).T
+    axes.axvspan(*ours.interval, color=BLUE, alpha=0.12, lw=0)
+    axes.axvline(ours.tip, c=BLUE, lw=0.8)
+    axes.plot(lower, rows - 0.15, "v", c=RED, ms=4, label=r"mean $-\sigma$")
+    axes.plot(higher, rows - 0.15, "^", c=BLACK, ms=4, label=r"mean $+\sigma$")
+    axes.errorbar(
+        tips,
+        rows + 0.2,
+        xerr=errors,
+        fmt="o",
+        ms=3,
+        lw=0.8,
+        c=GREY,
+        label=r"$2\sigma$ wide",
+    )
+    axes.set_yticks(rows, [PRIOR_TITLES[line.name] for line in ours.lines])
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlabel=TIP_LABEL, ylim=(len(rows) - 0.4, -0.6))
+    axes.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.4, 1),
+        ncols=3,
+        columnspacing=0.6,
+        handletextpad=0.2,
+    )

@@ -17,9 +17,9 @@ from firstrung.settings import without_unit
 from firstrung.tip.calibration.result import Calibration, Line
 from firstrung.tip.calibration.settings import Priors
 from firstrung.tip.calibration.subsamples import subsample_shifts
+from firstrung.tip.field.absolute_magnitudes import tip_colour
 from firstrung.tip.field.fit import fit_giants, surface_of
 from firstrung.tip.field.giants import Giants, load_giants
-from firstrung.tip.field.absolute_magnitudes import tip_colour
 
 # The others only move all magnitudes together, and so the tip.
 FITTED = (
@@ -62,7 +62,7 @@ def calibrate(
         raise FitError(f"{giants.name} gives no calibration: {'; '.join(fit.problems)}")
     assert isinstance(surface, NewtonSurface)
     extinction = float(np.mean(giants.stars.get("extinction", MEAN_EXTINCTION)))
-    marginal = marginalise(surface, "tip", min(tip.error, 0.05))
+    marginal = marginalise(surface, "tip", min(1.3 * tip.error, 0.08))
     posterior = _Posterior(marginal, priors, extinction)
 
     lower, median, upper = posterior.quantiles(priors)

@@ -103,8 +103,14 @@ class Calibration(Stored):
         names = "tip", "systematic", "total", "hubble"
         derived = {name: getattr(self, name) for name in names}
         known = {n: v for n, v in super().contents().items() if v is not None}
+        known["lines"] = [
+            {n: v for n, v in line.items() if v is not None} for line in known["lines"]
+        ]
         derived |= {"shape": self.shape} if self.interval else {}
         return derived | known | {"fit": self.fit.contents()}
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | ({} if self.interval else {"format_version": 1})
 
     @classmethod
     def from_contents(cls, contents: dict[str, Any]) -> Self:

@@ -1,6 +1,8 @@
 """Settings: the calibration's priors."""
 
-from pydantic import PositiveFloat
+from typing import Any
+
+from pydantic import PositiveFloat, model_validator
 
 from firstrung.branch.typical import SLOPE_ABOVE, SLOPE_PRIORS
 from firstrung.settings import Section
@@ -38,8 +40,8 @@ class Priors(Section):
     )
     """How fast ln(V−I − 0.6) grows above the tip, per magnitude."""
     parallax_offset: Belief = Belief(0.0, 0.005, "Li et al. 2022, Eq. 1")
-    """Observed minus true parallax, in mas, once Eq. 1 is applied. For parallaxes that
-    lack Eq. 1, 0.012 is added to the mean."""
+    """Observed minus true parallax, in mas, once Eq. 1 is applied. The workflow adds
+    0.012 to the mean for the 2023 table, and with `giants.residual_offset: false`."""
     error_scale: Belief = Belief(
         1.4,
         0.2,
@@ -52,3 +54,17 @@ class Priors(Section):
     """Measured minus true I, in mag."""
     extinction_scale: Belief = Belief(1.0, 0.16, "Schlegel, Finkbeiner & Davis 1998")
     """True over adopted extinction."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keeps_what_is_not_given(cls, given: Any) -> Any:
+        """`{error: 0.1}` keeps the usual mean. Its source is then the config."""
+        if not isinstance(given, dict):
+            return given
+        usual = {name: field.default for name, field in cls.model_fields.items()}
+        return {
+            name: usual[name].model_dump(exclude={"source"}) | belief
+            if name in usual and isinstance(belief, dict)
+            else belief
+            for name, belief in given.items()
+        }

@@ -41,14 +41,23 @@ def _subsamples(giants: Giants) -> Iterator[tuple[str, Giants]]:
     for name, label in (("mag_range", "I"), ("abs_range", "nominal M")):
         low, high = getattr(selection, name)
         first, last = low + TRIM * (high - low), high - TRIM * (high - low)
-        for text, ends in (f"< {first:.2f}", (first, high)), (f"> {last:.2f}", (low, last)):
+        for text, ends in (
+            (f"< {first:.2f}", (first, high)),
+            (f"> {last:.2f}", (low, last)),
+        ):
             yield f"of {label} {text}", giants.within(selection.replace(**{name: ends}))
     if limits:
         low, high = limits.colour_range
         first, last = stars["colour"].quantile([TRIM / 2, 1 - TRIM / 2]).round(2)
-        for text, ends in (f"< {first:.2f}", (first, high)), (f"> {last:.2f}", (low, last)):
+        for text, ends in (
+            (f"< {first:.2f}", (first, high)),
+            (f"> {last:.2f}", (low, last)),
+        ):
             narrower = replace(limits, colour_range=ends)
             yield f"of V−I {text}", keeping(narrower.keeps(stars), limits=narrower)
+    for first in range(0, 360, 90):
+        outside = stars["longitude"] // 90 != first // 90
+        yield f"of l from {first}° to {first + 90}°", keeping(outside)
     if "ra" in stars and "dec" in stars:
         covered = [masked(name, stars["ra"], stars["dec"]) for name in MASKS]
         yield "towards clusters and the Clouds", keeping(~np.any(covered, axis=0))

@@ -52,8 +52,12 @@ def _posteriors(giants: Giants, fit: FieldFit) -> tuple[NDArray, Giants, NDArray
         weight = places[:, 0] * model.disc.density(colour, below_tip)
         weight += places[:, 1] * model.halo.density(colour, below_tip)
     else:
-        weight = _densities(law_from(fit.density, fit.values), distance, sin_b.flatten())
-    weight *= distance**3 * np.exp(-0.5 * (pull**2 - (pull**2).min(axis=1, keepdims=True)))
+        weight = _densities(
+            law_from(fit.density, fit.values), distance, sin_b.flatten()
+        )
+    weight *= distance**3 * np.exp(
+        -0.5 * (pull**2 - (pull**2).min(axis=1, keepdims=True))
+    )
 
     for row, error in zip(weight, mag_error.flat, strict=True):
         gaussian_filter1d(row, error / STEP, output=row, mode="constant", truncate=6)

@@ -93,10 +93,17 @@ def fit_giants(
         # Near the top, the curvature serves every later climb. The shape stays put, so
         # that climbs from the start still find the ridge of a strong break.
         held = [i for i, n in enumerate(surface.names) if n in LUMINOSITY_PARAMETERS]
-        surface = surface.starting_at(surface.climb(surface.start, (*held,), 0.1).position)
+        surface = surface.starting_at(
+            surface.climb(surface.start, (*held,), 0.1).position
+        )
     fit = find_tip(surface, intervals)
     if "tip" in surface.names:
         require_filled(giants, partial(_likelihood, density=density), fit.values)
+    if giants.limits and not prior and {"tip", "beta", "gamma"} <= set(surface.names):
+        fit = fit.with_note(
+            "field giants hardly tell a strong break from a steep bright slope, and "
+            "the tip depends on which it is; fix the shape to that of galaxies"
+        )
     return FieldFit(
         **vars(replace(fit, notes=giants.notes + fit.notes)),
         n_stars=len(giants),
@@ -119,7 +126,9 @@ def surface_of(giants: Giants, fit: FieldFit) -> Surface:
     )
 
 
-def _likelihood(giants: Giants, density: str) -> FieldLikelihood | PopulationsLikelihood:
+def _likelihood(
+    giants: Giants, density: str
+) -> FieldLikelihood | PopulationsLikelihood:
     if giants.limits:
         return PopulationsLikelihood(giants)
     return FieldLikelihood(giants, giants.selection, density)

@@ -104,10 +104,6 @@ def load_giants(
     """
     if model not in MIN_SIN_B:
         raise InputError(f"no model is named {model!r}; choose paper or populations")
-    if model == "paper" and (colour_range or max_g_mag):
-        raise InputError(
-            "the paper's model knows no cuts in colour or G; use --model populations"
-        )
     for column in (columns or {}).values():
         if _DENOISED.fullmatch(key(column)):
             raise InputError(

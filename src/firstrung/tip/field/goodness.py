@@ -15,13 +15,17 @@ from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants, as_giants
 from firstrung.tip.populations.mocks import redraw_populations
-from firstrung.tip.result import FieldFit
+from firstrung.tip.result import REJECTED, FieldFit
 
 MIN_MOCKS = 30
 _BINS, _PAIR_BINS = 16, 5
 _PAIRED = ("mag", "parallax", "colour", "longitude")
 # Beside each pair of those, the two in which the tip shows best.
-_PAIRS = (*combinations(_PAIRED, 2), ("mag", "absolute_mag"), ("colour", "absolute_mag"))
+_PAIRS = (
+    *combinations(_PAIRED, 2),
+    ("mag", "absolute_mag"),
+    ("colour", "absolute_mag"),
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Goodness:
     @property
     def rejected(self) -> bool:
         """At the 1% level; or, with too few mocks for that, worse than all of them."""
-        return self.p_values["all"] <= max(0.01, 1 / (self.mocks + 1))
+        return self.p_values["all"] <= max(REJECTED, 1 / (self.mocks + 1))
 
 
 def goodness_of_fit(
@@ -68,7 +72,9 @@ def goodness_of_fit(
         stars = {name: np.asarray(sample.stars.get(name)) for name in edges}
         stars["absolute_mag"] = sample.absolute_mag
         farther = stars["parallax"] < median
-        alone = stars | {n: stars[n][farther] for n in ("sin_b", "longitude") if n in edges}
+        alone = stars | {
+            n: stars[n][farther] for n in ("sin_b", "longitude") if n in edges
+        }
         counts = [np.histogram(alone[name], edges[name])[0] for name in edges]
         for pair in pairs.values():
             cells = np.histogramdd([stars[name] for name in pair], list(pair.values()))
@@ -111,7 +117,9 @@ def _regress(counts: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
     centred = scores - scores.mean(axis=0)
     basis = np.linalg.qr(np.column_stack([np.ones(len(counts)), centred]))[0]
     leverage = (basis**2).sum(axis=1, keepdims=True)
-    residuals = (counts - basis @ (basis.T @ counts)) * np.sqrt((1 + 1 / len(counts)) / (1 - leverage))
+    residuals = (counts - basis @ (basis.T @ counts)) * np.sqrt(
+        (1 + 1 / len(counts)) / (1 - leverage)
+    )
     return counts.mean(axis=0), residuals
 
 
@@ -140,17 +148,11 @@ def _edges(giants: Giants) -> dict[str, NDArray]:
     }
     if giants.limits:
         # A limit that no star comes near would leave most bins empty.
-        colours = giants.stars["colour"].quantile([0.002, 0.998]) + np.array([-0.1, 0.1])
-        edges["colour"] = np.linspace(*colours.clip(*giants.limits.colour_range), _BINS + 1)
+        colours = giants.stars["colour"].quantile([0.002, 0.998]) + np.array(
+            [-0.1, 0.1]
+        )
+        edges["colour"] = np.linspace(
+            *colours.clip(*giants.limits.colour_range), _BINS + 1
+        )
         edges["longitude"] = np.linspace(0, 360, 13)
     return edges
-
-
-def with_goodness(fit: FieldFit, goodness: Goodness) -> FieldFit:
-    """`fit`, with the p-values, and with the verdict in its notes."""
-    verdict = "does not fit" if goodness.rejected else "fits"
-    note = (
-        f"the model {verdict} the observed distributions: p = "
-        f"{goodness.p_values['all']:.3f}, from {goodness.mocks} mocks"
-    )
-    return replace(fit.with_note(note), goodness_of_fit=goodness.p_values)

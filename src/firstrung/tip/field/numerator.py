@@ -104,7 +104,9 @@ def place_edges(
 
 
 @inline
-def place_nodes(edges: NDArray, widest: float, moduli: NDArray, weights: NDArray) -> int:
+def place_nodes(
+    edges: NDArray, widest: float, moduli: NDArray, weights: NDArray
+) -> int:
     """Fill the panels between `edges` with nodes, and return how many."""
     count = 0
     widest = max(widest, (edges[-1] - edges[0]) / 32)

@@ -41,7 +41,9 @@ def cuts_within_window(name: str, stars: pd.DataFrame) -> ParallaxCuts:
     return ParallaxCuts(least, greatest, ratio if missing > _MISSING else None)
 
 
-def _missing_below_least_ratio(mag: NDArray, parallax: NDArray, error: NDArray) -> float:
+def _missing_below_least_ratio(
+    mag: NDArray, parallax: NDArray, error: NDArray
+) -> float:
     """How many stars would fall below it, with the errors of others of like `mag`."""
     least = (parallax / error).min()
     groups = np.array_split(np.argsort(mag), np.clip(len(mag) // 40, 1, 40))

@@ -49,7 +49,9 @@ def find_tip(surface: Surface, intervals: Collection[str] | None) -> Maximum:
         if not middle.low < fit["tip"].value < middle.high and not fit.converged:
             return fit.refused("the tip is too near an edge of the window in M")
     else:
-        fit = _followed_outside(surface, fit, best, middle, best.height - ONE_SIGMA_DROP)
+        fit = _followed_outside(
+            surface, fit, best, middle, best.height - ONE_SIGMA_DROP
+        )
         if gain > -RIVAL_DROP:
             fit = fit.with_note(
                 f"ln L at tip = {surface.values(rival.position)['tip']:.2f} differs "

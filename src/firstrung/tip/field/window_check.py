@@ -15,7 +15,9 @@ from firstrung.tip.field.giants import Giants
 _SPARSE = 10
 
 
-def require_filled(giants: Giants, likelihood: Callable[[Giants], Any], values: Mapping[str, float]) -> None:
+def require_filled(
+    giants: Giants, likelihood: Callable[[Giants], Any], values: Mapping[str, float]
+) -> None:
     """Refuse a table that stops short of its selection, but for a few stray stars.
 
     An empty rim of the window looks like a change in the luminosity function or the

@@ -6,13 +6,10 @@ from typing import Any
 import pandas as pd
 
 from firstrung.branch.gaia_colours import G_EXTINCTION, REDDENING, v_minus_i
-from firstrung.branch.typical import MEAN_EXTINCTION, REDDEST
+from firstrung.branch.typical import BLUEST_GIANT, MEAN_EXTINCTION, REDDEST
 from firstrung.errors import InputError
 from firstrung.settings import without_unit
 from firstrung.tip.populations.limits import Limits
-
-# A bluer star is no giant near the tip, and would be a wild outlier in ln(V−I − 0.6).
-BLUEST_GIANT = 0.8
 
 
 def with_limits(
@@ -24,8 +21,8 @@ def with_limits(
     """The stars with the colour that is modelled, and the limits that they fill.
 
     A sample records its own cuts as `attrs["limits"]`, and those stated can only narrow
-    them. If it was cut on BP−RP, V−I is taken from that, by Riello et al.'s relation:
-    the cut is then sharp in it, and its errors are not those of I.
+    them. If it was cut on BP−RP, or has no other colour, V−I is taken from that by
+    Riello et al.'s relation. The cut is then sharp, and the errors are not those of I.
     """
     if (band := stars.attrs.get("bands", {}).get("colour", "V-I")) not in ("V-I", ""):
         raise InputError(f"{name}: its colour is {band}, and the populations take V-I")
@@ -35,16 +32,17 @@ def with_limits(
         raise InputError("colour_range: must be two colours, the bluer first")
     extinction = stars.get("extinction", pd.Series(MEAN_EXTINCTION, stars.index))
     margin = 0.0
-    if "min_bp_rp" in recorded and "bp_rp" in stars:
+    measured = "colour" in stars and stars["colour"].notna().any()
+    if "bp_rp" in stars and ("min_bp_rp" in recorded or not measured):
         # A cut on the measured V−I is blurred in Gaia's.
         margin = 2 * stars.get("colour_error", pd.Series([0.0])).fillna(0).median()
-        colour = v_minus_i(stars["bp_rp"] - REDDENING * extinction)
-        stars = stars.assign(colour=colour)
+        stars = stars.assign(colour=v_minus_i(stars["bp_rp"] - REDDENING * extinction))
+    elif not measured:
+        raise InputError(f"{name}: has no V-I, V or BP-RP, which the populations need")
+    if "min_bp_rp" in recorded:
         ranges.append((v_minus_i(recorded["min_bp_rp"]), ranges[0][1]))
     if cut := recorded.get("colour_range"):
         ranges.append((cut[0] + margin, cut[1] - margin))
-    if "colour" not in stars or stars["colour"].isna().all():
-        raise InputError(f"{name}: has no V-I, nor V, which the populations need")
     blue = max(BLUEST_GIANT, *(float(low) for low, _ in ranges))
     red = min(float(high) for _, high in ranges)
     if blue >= red:

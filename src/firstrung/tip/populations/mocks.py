@@ -31,7 +31,9 @@ def redraw_populations(
     # Stars of like errors can come from like distances.
     order = np.argsort(stars["parallax_error"].to_numpy(), kind="stable")
     for rows in np.array_split(order, 1 + len(order) // _BLOCK):
-        drawn[:, rows] = _draw_block(replace(giants, stars=stars.iloc[rows]), values, rng)
+        drawn[:, rows] = _draw_block(
+            replace(giants, stars=stars.iloc[rows]), values, rng
+        )
     return stars.assign(**dict(zip(_DRAWN, drawn, strict=True)))
 
 
@@ -54,9 +56,13 @@ def _draw_block(
         place = np.searchsorted(below, owner + rng.random(len(owner)))
         is_halo, cell = np.divmod(place % weights[0].size, len(nearest))
         modulus = nearest[cell] + _CELL * rng.random(len(owner))
-        absolute = draw_magnitudes(len(owner), values, brightest[cell], faintest[cell], rng)
+        absolute = draw_magnitudes(
+            len(owner), values, brightest[cell], faintest[cell], rng
+        )
         absolute = rng.normal(absolute, mag_error[owner])
-        laws = (law.draw(absolute - values["tip"], rng) for law in (model.halo, model.disc))
+        laws = (
+            law.draw(absolute - values["tip"], rng) for law in (model.halo, model.disc)
+        )
         parallax = 10 ** (2 - 0.2 * modulus) + model.offset
         stars = {
             "mag": absolute + modulus,

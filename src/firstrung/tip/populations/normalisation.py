@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 
 from firstrung.branch.colour import ColourLaw, log_excess, reddening
 from firstrung.branch.luminosity import smeared
-from firstrung.branch.milky_way import FARTHEST, NO_SLOPES, MilkyWay, densities, direction_in, with_slopes
+from firstrung.branch.milky_way import (
+    FARTHEST,
+    NO_SLOPES,
+    MilkyWay,
+    densities,
+    direction_in,
+    with_slopes,
+)
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.quadrature import ChebyshevAxis, CubicAxis, unit_rule
 from firstrung.numerics.threads import thread_map
@@ -80,17 +87,23 @@ class Normalisation:
             stars = self._stars[rows], self._by_variance[rows], *errors
             return _sum_over_stars(*stars, counts, distances, model.galaxy, ln_n[rows])
 
-        by_counts, by_galaxy = map(sum, zip(*thread_map(part, self._chunks), strict=True))
+        by_counts, by_galaxy = map(
+            sum, zip(*thread_map(part, self._chunks), strict=True)
+        )
         return np.einsum("abktj,abkj->kt", tables, by_counts), np.asarray(by_galaxy)
 
     def _moduli(self, model: Model) -> tuple[NDArray, NDArray]:
         """Panels that end where the tip, or a cut in M, meets an end of the window."""
         mags = np.array(self._selection.mag_range)
         brightest, faintest = self._selection.abs_range
-        corners = np.sort(np.subtract.outer(mags, [brightest, model.shape[0], faintest]).flat)
+        corners = np.sort(
+            np.subtract.outer(mags, [brightest, model.shape[0], faintest]).flat
+        )
         blur = 6 * model.error_scale * self._parallaxes[0, -2] + abs(model.offset)
         largest = nominal_parallax(mags[0], faintest) + blur
-        nearest = 10 - 5 * math.log10(largest) - 4 * math.sqrt(self._variances.nodes[-1])
+        nearest = (
+            10 - 5 * math.log10(largest) - 4 * math.sqrt(self._variances.nodes[-1])
+        )
         farthest = max(10 + 5 * math.log10(FARTHEST), corners[-1] + 2)
         ends = [nearest, *corners, corners[-1] + 1.5]
         edges = [
@@ -141,7 +154,9 @@ def _tabulate(
         for n in range(count):
             place = (mags[n] - bright) / (faint - bright) * (len(reddest) - 1)
             step = min(int(place), len(reddest) - 2)
-            red[n] = reddest[step] + (place - step) * (reddest[step + 1] - reddest[step])
+            red[n] = reddest[step] + (place - step) * (
+                reddest[step + 1] - reddest[step]
+            )
         for n in range(count):
             least[n] = exp(LN_DISTANCE * (brightest - mags[n] + 10))
         for k in range(2):

@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 
 from firstrung.branch.colour import ColourLaw, reddening
 from firstrung.branch.luminosity import smeared
-from firstrung.branch.milky_way import FARTHEST, NO_SLOPES, densities, direction_in, with_slopes
+from firstrung.branch.milky_way import (
+    FARTHEST,
+    NO_SLOPES,
+    densities,
+    direction_in,
+    with_slopes,
+)
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.vector_math import exp, log
 from firstrung.tip.field.numerator import (
