@@ -62,8 +62,8 @@ def on_real_giants() -> None:
         free = firstrung.fit_giants(giants, fixed=fixed, fit_offset=True, intervals=[])
         offset = free["parallax_offset"]
         print(
-            f"{name}: tip {fit['tip'].value:.3f}, ln L {fit.log_likelihood:.1f}, offset "
-            f"if free {1000 * offset.value:+.1f} ± {1000 * (offset.error or 0):.1f} µas"
+            f"{name}: tip {fit['tip'].value:.3f}, ln L {fit.log_likelihood:.1f}, free "
+            f"offset {1000 * offset.value:+.1f} ± {1000 * (offset.error or 0):.1f} µas"
         )
     stars = giants.stars
     field = stars[~masked("globular_clusters", stars["ra"], stars["dec"])]

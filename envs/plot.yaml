@@ -16,5 +16,3 @@ dependencies:
   - pyyaml=6.0.3
   - scipy=1.17.1
   - tqdm=4.70.1
-  - pip=26.2.1
-  - pip:

@@ -11,12 +11,12 @@ if __name__ == "__main__":
     start_log(snakemake)
     settings = snakemake.params.settings
     lacks_eq_1 = settings["source"] == "li2023" or not settings["residual_offset"]
+    offset = settings["parallax_offset"] or TYPICAL_RESIDUAL * lacks_eq_1
     try:
         calibration = calibrate(
             snakemake.input.giants,
             Priors(**settings["priors"]),
-            parallax_offset=settings["parallax_offset"]
-            or TYPICAL_RESIDUAL * lacks_eq_1,
+            parallax_offset=offset,
             colour_range=settings["colour_range"],
         )
     except FirstrungError as error:

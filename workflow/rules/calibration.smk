@@ -39,7 +39,9 @@ rule check_goodness:
     input:
         giants=f"{RESULTS}/sample/giants.parquet",
         free=f"{RESULTS}/tip/fits/free.json",
-        calibration=rules.calibrate_tip.output.calibration if CALIBRATION.enabled else [],
+        calibration=(
+            rules.calibrate_tip.output.calibration if CALIBRATION.enabled else []
+        ),
     output:
         bins=f"{RESULTS}/tip/goodness.csv",
     log:

@@ -32,9 +32,9 @@ class Recovery(Section):
 
 class Calibration(Section):
     enabled: bool = True
-    """Calibrate the tip with the model of two populations, beside the paper's recipe."""
+    """Calibrate the tip with two populations, beside the paper's recipe."""
     colour_range: Range = (BLUEST_GIANT, REDDEST)
-    """The dereddened V−I of the stars that it takes. A redder giant's tip is fainter."""
+    """The dereddened V−I of the stars that it takes. Redder giants' tips are dimmer."""
     priors: Priors = Priors()
     goodness_mocks: Mocks = 50
     """Mocks behind each goodness-of-fit p-value."""

@@ -1,4 +1,4 @@
-"""One parameter's marginal posterior, with the others integrated by Laplace's method."""
+"""One parameter's marginal posterior, the others integrated by Laplace's method."""
 
 from dataclasses import dataclass, replace
 from typing import Self

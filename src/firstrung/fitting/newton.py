@@ -89,7 +89,7 @@ class NewtonSurface(Surface):
             moving &= ~blocked
 
     def _along(self, point: Point, step: NDArray) -> Point | None:
-        """A higher point in the direction of `step`, no farther than the first bound."""
+        """A higher point along `step`, no farther than the first bound."""
         bound = np.where(step > 0, self.high, self.low)
         with np.errstate(divide="ignore", invalid="ignore"):
             room = np.where(step == 0, np.inf, (bound - point.position) / step)

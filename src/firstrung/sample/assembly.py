@@ -103,8 +103,8 @@ def assemble(
 def require_covered(selection: Selection, faintest_g: float, limits: Limits) -> None:
     """Refuse a window that the cuts in G and colour leave incomplete.
 
-    The paper's likelihood knows nothing of these cuts. Within the paper's limits they move the
-    tip by under 0.01 mag; a little beyond them, by 0.1.
+    The paper's likelihood knows nothing of these cuts. Within the paper's limits they
+    move the tip by under 0.01 mag; a little beyond them, by 0.1.
     """
     faintest_i, faintest_m = selection.mag_range[1], selection.abs_range[1]
     needed = faintest_i + G_MINUS_I

@@ -28,7 +28,7 @@ def absolute_magnitudes(giants: Giants, fit: FieldFit) -> tuple[NDArray, NDArray
 
 
 def tip_colour(giants: Giants, fit: FieldFit) -> float:
-    """The mean V−I of the stars, each weighted by its chance to lie just below the tip."""
+    """The stars' mean V−I, weighted by their chances to lie just below the tip."""
     _, some, posterior = _posteriors(giants, fit)
     return float(np.average(some.stars["colour"], weights=posterior[:, _CELLS // 2]))
 

@@ -1,4 +1,4 @@
-"""Cuts on parallax, or on its signal to noise, that a table's window does not explain."""
+"""Cuts on parallax, or on its signal to noise, besides a table's window."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Whether a fit describes its stars, and the populations' fit where the paper's fails."""
+"""Whether a fit describes its stars, and what to show where the paper's fails."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -6,6 +6,7 @@ is tabulated once over the two errors. Each star then takes one short sum over Î
 """
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,7 @@ class Normalisation:
         ends = [nearest, *corners, corners[-1] + 1.5]
         edges = [
             np.linspace(low, high, math.ceil((high - low) / _WIDEST_PANEL), False)
-            for low, high in zip(ends, ends[1:], strict=False)
+            for low, high in pairwise(ends)
         ]
         edges = np.concatenate([*edges, np.linspace(ends[-1], farthest, 3)])
         widths = np.diff(edges)[:, None]
@@ -116,7 +117,7 @@ class Normalisation:
 
 
 def _count(mag_errors: NDArray) -> int:
-    """N is nearly linear in the variance of the magnitudes, and hardly depends on it."""
+    """N is nearly linear in the magnitudes' variance, and hardly depends on it."""
     spread = np.ptp(mag_errors**2)
     return 1 if spread < 1e-4 else math.ceil(1.5 + 6 * math.sqrt(spread))
 

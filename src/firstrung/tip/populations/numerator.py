@@ -97,7 +97,7 @@ def star_terms(
 def _terms(
     x: float, light: Any, law: ColourLaw, colour: float, sharpening: float, z: float
 ) -> Any:
-    """`branch_terms` for the Gaussians in colour and in parallax, which share an exp."""
+    """`branch_terms` for the Gaussians in colour and parallax, which share an exp."""
     precision = sharpening / law.width
     pull = (colour - reddening(law, max(x, 0.0), max(-x, 0.0))) * precision
     both = precision * exp(max(-0.5 * (pull * pull + z * z), -400.0))
