@@ -1,6 +1,7 @@
 """The populations' likelihood of one star, by plain sums over dense grids."""
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import lognorm, norm
 
 from firstrung.branch.gaia_colours import g_minus_i, g_minus_v
@@ -24,10 +25,11 @@ def _stars_per_modulus(star, v, modulus):
     return {"disc": disc * distance**3, "halo": halo * distance**3}
 
 
-def _colours(v, kind, x):
+def _colours(v, kind, x, error):
     below = x.clip(min=0)
     faint = v["colour_bend"] * x**2 - v[f"{kind}_colour_slope"] * x
     curve = np.where(x > 0, faint, -v["colour_slope_above"] * x)
+    curve = curve + v["colour_step"] * expit(-1.7 * x / error)
     width = v[f"{kind}_colour_width"] * np.exp(-v["colour_narrowing"] * below)
     return lognorm(width, 0.6, (v[f"{kind}_colour"] - 0.6) * np.exp(curve))
 
@@ -52,7 +54,7 @@ def ln_likelihood(star, v, selection, limits):
     modulus = star.mag - v["tip"] - x
     light = _luminosities(v, x, star.mag_error) * parallax(modulus).pdf(star.parallax)
     density = step * sum(
-        light * stars @ _colours(v, kind, x).pdf(star.colour)
+        light * stars @ _colours(v, kind, x, star.mag_error).pdf(star.colour)
         for kind, stars in _stars_per_modulus(star, v, modulus).items()
     )
 
@@ -73,6 +75,6 @@ def ln_likelihood(star, v, selection, limits):
         red = (g_minus_i(by_g) - g_minus_v(by_g)).clip(blue, red)
     total = 0
     for kind, stars in _stars_per_modulus(star, v, modulus).items():
-        colours = _colours(v, kind, x)
+        colours = _colours(v, kind, x, star.mag_error)
         total += (light * stars * (colours.cdf(red) - colours.cdf(blue))).sum()
     return np.log(density / (total * step * mag_step))

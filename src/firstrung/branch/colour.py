@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from firstrung.numerics.compiled import INLINE_OPTIONS
 
 # The V−I towards which giant branches of all metallicities converge.
 BLUEST = 0.6
+# With this factor a logistic function is within 0.01 of Φ.
+LOGISTIC = 1.7
 
 
 class ColourLaw(NamedTuple):
@@ -28,6 +30,7 @@ class ColourLaw(NamedTuple):
         width: The standard deviation at the tip and above it.
         narrowing: Below the tip the width is less by a factor exp(narrowing x).
         bluest: BLUEST for V−I; other colours have their own.
+        step: The asymptotic giants' curve starts this far above the red giants' end.
     """
 
     colour: float
@@ -37,12 +40,19 @@ class ColourLaw(NamedTuple):
     width: float
     narrowing: float
     bluest: float = BLUEST
+    step: float = 0.0
 
-    def track(self, below_tip: ArrayLike) -> tuple[NDArray, NDArray]:
-        """The mean and standard deviation of ln(colour − bluest)."""
+    def track(
+        self, below_tip: ArrayLike, blur: ArrayLike = 1e-9
+    ) -> tuple[NDArray, NDArray]:
+        """The mean and standard deviation of ln(colour − bluest).
+
+        `blur` is the error of x, which smooths the step.
+        """
         x = np.asarray(below_tip, float)
         below, above = np.maximum(x, 0), np.maximum(-x, 0)
         centre = math.log(self.colour - self.bluest) + reddening(self, below, above)
+        centre = centre + self.step * expit(-LOGISTIC * x / np.asarray(blur))
         return centre, self.width * np.exp(-self.narrowing * below)
 
     def density(self, colour: ArrayLike, below_tip: ArrayLike) -> NDArray:
@@ -57,8 +67,10 @@ class ColourLaw(NamedTuple):
         centre, width = self.track(below_tip)
         return ndtr((log_excess(colour, self.bluest) - centre) / width)
 
-    def draw(self, below_tip: ArrayLike, rng: np.random.Generator) -> NDArray:
-        return self.bluest + rng.lognormal(*self.track(below_tip))
+    def draw(
+        self, below_tip: ArrayLike, rng: np.random.Generator, blur: ArrayLike = 1e-9
+    ) -> NDArray:
+        return self.bluest + rng.lognormal(*self.track(below_tip, blur))
 
 
 def log_excess(colour: ArrayLike, bluest: float = BLUEST) -> NDArray:
@@ -68,8 +80,8 @@ def log_excess(colour: ArrayLike, bluest: float = BLUEST) -> NDArray:
 
 @register_jitable(**INLINE_OPTIONS)
 def reddening(law: ColourLaw, below: Any, above: Any) -> Any:
-    """The curve, from its value at the tip. `below` or `above` is |x|, the other 0.
+    """The curve, from its value at the tip and without the step.
 
-    It takes arrays in Python, and numbers in a kernel.
+    `below` or `above` is |x|, and the other 0. It takes arrays in Python, and numbers in a kernel.
     """
     return (law.bend * below - law.slope) * below + law.slope_above * above

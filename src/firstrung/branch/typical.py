@@ -11,9 +11,9 @@ SLOPE_PRIORS: dict[Any, tuple[float, float]] = {
 }
 DENSITY = "exponential"
 MEAN_EXTINCTION = 0.063  # A_I of the paper's stars.
-# Mean and standard deviation of `ColourLaw.slope_above`. Six HST fields give 0.47 to
-# 0.80, but hold foreground stars, and are richer in metals than the halo.
-SLOPE_ABOVE = (0.6, 0.3)
+# Of `ColourLaw.step` and `slope_above`: the mean of six HST fields, and twice their
+# scatter, for they hold foreground stars and are richer in metals than the halo.
+COLOUR_STEP, SLOPE_ABOVE = (0.2, 0.2), (0.1, 0.6)
 # Jang & Lee 2017: the tip's I does not depend on V−I up to here.
 REDDEST = 1.9
 # A bluer star is no giant near the tip, and would be a wild outlier in ln(V−I − 0.6).

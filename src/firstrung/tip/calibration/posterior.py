@@ -23,7 +23,7 @@ from firstrung.tip.field.giants import Giants, load_giants
 
 # The others only move all magnitudes together, and so the tip.
 FITTED = (
-    *("alpha", "beta", "gamma", "colour_slope_above"),
+    *("alpha", "beta", "gamma", "colour_step", "colour_slope_above"),
     *("parallax_offset", "error_scale"),
 )
 _LEVELS = ndtr([-1, 0, 1])

@@ -4,8 +4,10 @@ from typing import Any
 
 from pydantic import PositiveFloat, model_validator
 
-from firstrung.branch.typical import SLOPE_ABOVE, SLOPE_PRIORS
+from firstrung.branch.typical import COLOUR_STEP, SLOPE_ABOVE, SLOPE_PRIORS
 from firstrung.settings import Section
+
+_SAME_FIELDS = "mean of the same six fields, with twice their scatter"
 
 
 class Belief(Section):
@@ -35,10 +37,10 @@ class Priors(Section):
         *SLOPE_PRIORS["gamma"], "Méndez et al. 2002; Makarov et al. 2006"
     )
     """The slope above the tip."""
-    colour_slope_above: Belief = Belief(
-        *SLOPE_ABOVE, "mean of the same six fields, with over twice their scatter"
-    )
-    """How fast ln(V−I − 0.6) grows above the tip, per magnitude."""
+    colour_step: Belief = Belief(*COLOUR_STEP, _SAME_FIELDS)
+    """How much ln(V−I − 0.6) grows on crossing the tip, to the asymptotic giants."""
+    colour_slope_above: Belief = Belief(*SLOPE_ABOVE, _SAME_FIELDS)
+    """How fast it grows from there on, per magnitude."""
     parallax_offset: Belief = Belief(0.0, 0.005, "Li et al. 2022, Eq. 1")
     """Observed minus true parallax, in mas, once Eq. 1 is applied. The workflow adds
     0.012 to the mean for the 2023 table, and with `giants.residual_offset: false`."""

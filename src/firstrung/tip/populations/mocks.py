@@ -61,7 +61,8 @@ def _draw_block(
         )
         absolute = rng.normal(absolute, mag_error[owner])
         laws = (
-            law.draw(absolute - values["tip"], rng) for law in (model.halo, model.disc)
+            law.draw(absolute - values["tip"], rng, mag_error[owner])
+            for law in (model.halo, model.disc)
         )
         parallax = 10 ** (2 - 0.2 * modulus) + model.offset
         stars = {

@@ -8,10 +8,11 @@ from typing import NamedTuple, Self
 from firstrung.branch.colour import ColourLaw
 from firstrung.branch.luminosity import Shape, shape_of
 from firstrung.branch.milky_way import MilkyWay
-from firstrung.branch.typical import SLOPE_ABOVE
+from firstrung.branch.typical import COLOUR_STEP, SLOPE_ABOVE
 from firstrung.fitting.parameters import GaussianPrior, Parameter
 
 POPULATIONS = ("disc", "halo")
+COLOUR_FIELDS = tuple(field for field in ColourLaw._fields if field != "bluest")
 _OWN = ("colour", "slope", "width")
 
 
@@ -33,9 +34,10 @@ class Model(NamedTuple):
 
     @classmethod
     def of(cls, values: Mapping[str, float]) -> Self:
-        fields = ColourLaw._fields[:-1]
         disc, halo = (
-            ColourLaw(*(float(values[colour_parameter(kind, f)]) for f in fields))
+            ColourLaw(
+                **{f: float(values[colour_parameter(kind, f)]) for f in COLOUR_FIELDS}
+            )
             for kind in POPULATIONS
         )
         galaxy = MilkyWay(*(float(values[name]) for name in MilkyWay._fields))
@@ -71,6 +73,7 @@ NUISANCES = {
     "colour_bend": (Parameter(0.05, -0.5, 0.6, 0.02), 0.1),
     "colour_narrowing": (Parameter(0.0, -1.0, 1.5, 0.05), 0.4),
     "colour_slope_above": (Parameter(SLOPE_ABOVE[0], -1.5, 3.0, 0.08), SLOPE_ABOVE[1]),
+    "colour_step": (Parameter(COLOUR_STEP[0], -1.0, 1.5, 0.04), COLOUR_STEP[1]),
 }
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from firstrung.branch.colour import ColourLaw, log_excess, reddening
+from firstrung.branch.colour import ColourLaw, log_excess
 from firstrung.branch.luminosity import smeared
 from firstrung.branch.milky_way import (
     FARTHEST,
@@ -38,6 +38,8 @@ from firstrung.tip.populations.terms import (
     added,
     branch_terms,
     centre_at_tip,
+    centre_from_tip,
+    place_on_branch,
 )
 
 _NODES, _WEIGHTS = unit_rule(8)
@@ -166,7 +168,8 @@ def _tabulate(
             for n in range(count):
                 luminous = smeared(mags[n] - moduli[j], mag_error, shape)
                 kept = bluest - centre, red[n] - centre
-                _store(_kept_terms(mags[n] - tip, luminous, law, kept), rows, n)
+                on_branch = place_on_branch(mags[n] - tip, mag_error)
+                _store(_kept_terms(on_branch, luminous, law, kept), rows, n)
 
         for b in range(len(errors)):
             error, floor, ceiling = errors[b], parallaxes[1, b], parallaxes[2, b]
@@ -219,12 +222,12 @@ def _edges(
 
 
 @inline
-def _kept_terms(x: float, light: Any, law: ColourLaw, kept: Any) -> Any:
+def _kept_terms(place: Any, light: Any, law: ColourLaw, kept: Any) -> Any:
     """`branch_terms` for the share of stars whose colour is between the two `kept`."""
-    centre = reddening(law, max(x, 0.0), max(-x, 0.0))
-    width = law.width * exp(-law.narrowing * max(x, 0.0))
+    centre = centre_from_tip(law, place)
+    width = law.width * exp(-law.narrowing * place[0])
     share, by_centre, by_ln_width = chance_between(kept[0], kept[1], centre, width)
-    return branch_terms(x, light, law, share, by_centre, by_ln_width)
+    return branch_terms(place, light, law, share, by_centre, by_ln_width)
 
 
 @inline
@@ -247,6 +250,7 @@ def _stored(rows: NDArray, n: int) -> Any:
         rows[8 * _ROW + n],
         rows[9 * _ROW + n],
         rows[10 * _ROW + n],
+        rows[11 * _ROW + n],
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from firstrung.branch.colour import ColourLaw, reddening
+from firstrung.branch.colour import ColourLaw
 from firstrung.branch.luminosity import smeared
 from firstrung.branch.milky_way import (
     FARTHEST,
@@ -34,6 +34,8 @@ from firstrung.tip.populations.terms import (
     added,
     branch_terms,
     centre_at_tip,
+    centre_from_tip,
+    place_on_branch,
 )
 
 # A colour fixes a halo giant's luminosity to about a quarter of a magnitude.
@@ -70,10 +72,10 @@ def star_terms(
             shell = weights[node] * distance * distance * distance
             in_disc, in_halo, slopes = densities(galaxy, distance, direction)
             light = smeared(mag - moduli[node], mag_error, shape)
-            x = mag - moduli[node] - shape[0]
-            sharpening = exp(disc.narrowing * max(x, 0.0))
-            first = _terms(x, light, disc, colour - disc_centre, sharpening, z)
-            second = _terms(x, light, halo, colour - halo_centre, sharpening, z)
+            place = place_on_branch(mag - moduli[node] - shape[0], mag_error)
+            sharpening = exp(disc.narrowing * place[0])
+            first = _terms(place, light, disc, colour - disc_centre, sharpening, z)
+            second = _terms(place, light, halo, colour - halo_centre, sharpening, z)
             of_disc = added(of_disc, first, shell * in_disc)
             of_halo = added(of_halo, second, shell * in_halo)
             in_disc, in_halo = shell * in_disc * first[0], shell * in_halo * second[0]
@@ -95,11 +97,11 @@ def star_terms(
 
 @inline
 def _terms(
-    x: float, light: Any, law: ColourLaw, colour: float, sharpening: float, z: float
+    place: Any, light: Any, law: ColourLaw, colour: float, sharpening: float, z: float
 ) -> Any:
     """`branch_terms` for the Gaussians in colour and parallax, which share an exp."""
     precision = sharpening / law.width
-    pull = (colour - reddening(law, max(x, 0.0), max(-x, 0.0))) * precision
+    pull = (colour - centre_from_tip(law, place)) * precision
     both = precision * exp(max(-0.5 * (pull * pull + z * z), -400.0))
     by_centre, by_ln_width = both * pull * precision, both * (pull * pull - 1)
-    return branch_terms(x, light, law, both, by_centre, by_ln_width)
+    return branch_terms(place, light, law, both, by_centre, by_ln_width)

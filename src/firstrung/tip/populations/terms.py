@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
-from firstrung.branch.colour import ColourLaw
+from firstrung.branch.colour import LOGISTIC, ColourLaw, reddening
 from firstrung.numerics.compiled import inline
+from firstrung.numerics.vector_math import exp
+from firstrung.tip.populations.model import COLOUR_FIELDS
 
 # What the terms after the first are derivatives by.
-BRANCH = ("tip", "alpha", "beta", "gamma", *ColourLaw._fields[:-1])
+BRANCH = ("tip", "alpha", "beta", "gamma", *COLOUR_FIELDS)
 TERMS = 1 + len(BRANCH)
 NO_TERMS = (0.0,) * TERMS
 
@@ -18,8 +20,22 @@ def centre_at_tip(law: ColourLaw) -> float:
 
 
 @inline
+def place_on_branch(x: float, mag_error: float) -> Any:
+    """For x = M − tip: how far below, and above, the tip it is; the share of the step
+    in colour that it has taken, and that share's derivative by the tip."""
+    rate = LOGISTIC / mag_error
+    taken = 1 / (1 + exp(min(max(rate * x, -60.0), 60.0)))
+    return max(x, 0.0), max(-x, 0.0), taken, rate * taken * (1 - taken)
+
+
+@inline
+def centre_from_tip(law: ColourLaw, place: Any) -> float:
+    return reddening(law, place[0], place[1]) + law.step * place[2]
+
+
+@inline
 def branch_terms(
-    x: float,
+    place: Any,
     light: Any,
     law: ColourLaw,
     colour: float,
@@ -29,18 +45,18 @@ def branch_terms(
     """The luminosity function times a factor for colour, then derivatives by BRANCH.
 
     Args:
-        x: M − tip.
+        place: What `place_on_branch` gives.
         light: What `smeared` gives.
         colour: The factor, and then its derivatives by the two of `ColourLaw.track`.
     """
-    below, above = max(x, 0.0), max(-x, 0.0)
+    below, above, taken, taken_by_tip = place
     by_centre, by_ln_width = light[0] * by_centre, light[0] * by_ln_width
     falling = (law.slope - 2 * law.bend * below) * by_centre
     by_tip = falling + law.narrowing * by_ln_width
-    by_tip = by_tip if x > 0 else law.slope_above * by_centre
+    by_tip = by_tip if below > 0 else law.slope_above * by_centre
     return (
         colour * light[0],
-        colour * light[1] + by_tip,
+        colour * light[1] + by_tip + law.step * taken_by_tip * by_centre,
         colour * light[2],
         colour * light[3],
         colour * light[4],
@@ -50,6 +66,7 @@ def branch_terms(
         by_centre * above,
         by_ln_width / law.width,
         -by_ln_width * below,
+        by_centre * taken,
     )
 
 
@@ -68,4 +85,5 @@ def added(sums: Any, terms: Any, weight: float) -> Any:
         sums[8] + weight * terms[8],
         sums[9] + weight * terms[9],
         sums[10] + weight * terms[10],
+        sums[11] + weight * terms[11],
     )
