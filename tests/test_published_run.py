@@ -47,10 +47,12 @@ def test_bias_and_coverage(results, survey):
 def test_the_budget_and_the_page(results):
     calibration = Calibration.load(results / "tip/calibration.json")
     lines = {line.name: line.error for line in calibration.lines}
-    assert calibration.fit.density == "two-component"
-    assert lines["parallax offset"] == pytest.approx(0.078, abs=0.008)
-    assert lines["shape"] > 0.1
+    assert calibration.fit.n_stars == 1613
+    assert calibration.total < 0.1
+    assert max(lines, key=lines.get) == "parallax_offset"
+    summary = (results / "summary.md").read_text()
+    assert "the paper's model does not fit" in summary
+    assert f"two populations give {calibration.tip:.3f}" in summary
     page = (results / "tip.html").read_text()
     assert f"{calibration.total:.3f} mag" in page
     assert "SIMULATED" not in page
-    assert pd.read_parquet(results / "tip/posterior.parquet").attrs["converged"]

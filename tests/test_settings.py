@@ -22,13 +22,12 @@ REAL = {"giants": {"source": "li2023"}, "galaxies": {"source": "published"}}
         ({"giants": {"source": "li2023"}}, "real giants cannot take their shape"),
         ({"galaxies": {"fields": []}}, "there are none"),
         ({"scenarios": [{"name": "a", "tip": {"alfa": 1}}]}, "a: unknown key tip.alfa"),
+        ({"tip": {"calibration": {"shape_prior": "auto"}}}, "`shape_prior` is gone"),
         (
-            {
-                "galaxies": {"fields": []},
-                "tip": {"betas": [1], "calibration": {"shape_prior": "galaxies"}},
-            },
-            "at least two galaxies",
+            {"tip": {"calibration": {"recovery": {"own_mocks": 9}}}},
+            "is gone: delete it",
         ),
+        ({"tip": {"calibration": {"priors": {"beta": {"error": 0}}}}}, "beta.error"),
         ({"scenarios": [{"name": "a"}, {"name": "a"}]}, "named twice"),
     ],
 )

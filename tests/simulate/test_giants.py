@@ -4,9 +4,9 @@ import pytest
 from firstrung.simulate.giants import (
     SELECTION,
     TRUTH,
-    draw_population,
     redraw_giants,
     simulate_giants,
+    simulate_populations,
 )
 
 
@@ -25,9 +25,13 @@ def test_parallax_errors_can_follow_magnitude():
     assert (trend, 10**level) == pytest.approx((-0.05, 0.02))
 
 
-def test_a_population_keeps_to_its_limits():
-    rng = np.random.default_rng(0)
-    stars = draw_population(1000, TRUTH, mag_range=(8, 12), abs_range=(-8, 0), rng=rng)
-    assert len(stars) == 1000
-    assert (stars.absolute_mag + 5 * np.log10(stars.distance) + 10).between(8, 12).all()
-    assert stars.sin_b.between(0.587, 1).all()
+def test_the_sky_has_a_near_red_disc_and_a_far_blue_halo():
+    table = simulate_populations(4000, reddest=9, seed=1)
+    assert table.equals(simulate_populations(4000, reddest=9, seed=1))
+    disc, halo = (part.median() for _, part in table.groupby("is_halo"))
+    assert disc.colour > halo.colour + 0.3
+    assert halo.distance > 1.5 * disc.distance
+    assert (np.cos(np.radians(table.l)) > 0).mean() > 0.65
+    near = table[table.absolute_mag.between(-4, -3.6) & (table.distance < 4)]
+    pulls = (near.parallax - 1 / near.distance) / near.parallax_error
+    assert pulls.std() == pytest.approx(1.5, abs=0.2)

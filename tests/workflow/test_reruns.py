@@ -36,12 +36,11 @@ ONE_GALAXY = {"fit_galaxy": 1, "fit_field": 1}
 SUMMARIES = Counter(["plot_tip", "tabulate_tip", "write_tip_page", "write_summary"])
 CALIBRATION = Counter(
     [
-        "compare_densities",
+        "calibrate_tip",
         "recover_mocks",
-        "build_budget",
+        "summarise_mocks",
         "check_goodness",
         "profile_tip",
-        "sample_posterior",
         "plot_calibration",
     ]
 )

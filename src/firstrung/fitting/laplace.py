@@ -15,8 +15,9 @@ from firstrung.fitting.parameters import GaussianPrior
 from firstrung.fitting.surface import Point
 from firstrung.numerics.threads import thread_map
 
-# The nodes go on until the posterior has fallen by this, in its logarithm.
-_DEEPEST = 9.0
+# The nodes go on until the posterior has fallen by the first of these, in its
+# logarithm. At an end of the parameter's range it must have fallen by the second.
+_DEEPEST, _DEEP_ENOUGH = 8.0, 4.5
 _GRID = 2000
 
 
@@ -102,6 +103,8 @@ def marginalise(surface: NewtonSurface, sought: str, step: float) -> Marginal:
             guess = point.position.copy()
             guess[index] += stride
             if not surface.low[index] <= guess[index] <= surface.high[index]:
+                if point.height < top.height - _DEEP_ENOUGH:
+                    break
                 raise FitError(f"the posterior of {sought} reaches an end of its range")
             guess[others] -= stride * np.linalg.solve(
                 metric[inner], metric[others, index]

@@ -1,4 +1,4 @@
-"""Mocks and the posterior, on stars with known truth."""
+"""Mocks of the paper's model, on stars with known truth."""
 
 import numpy as np
 import pandas as pd
@@ -6,14 +6,8 @@ import pytest
 
 from firstrung.simulate.giants import simulate_giants
 from firstrung.tip.calibration.coverage import summarise_mocks
-from firstrung.tip.calibration.posterior import sample_posterior
 from firstrung.tip.calibration.recovery import recover, survey_experiment
-from firstrung.tip.field.fit import fit_giants
 from firstrung.tip.field.giants import load_giants
-from firstrung.tip.field.profiles import profile_likelihood
-
-SLOPES = {"alpha": 0.3, "gamma": 0.3}
-SHAPE = SLOPES | {"beta": 0.8}
 
 
 @pytest.fixture(scope="module")
@@ -50,29 +44,3 @@ def test_intervals_that_under_cover_are_calibrated():
     assert summary["pull_std"] == pytest.approx(1.5, abs=0.05)
     assert summary["drop"] == pytest.approx(1.5**2 / 2, rel=0.1)
     assert summary["calibrated_coverage"] == pytest.approx(0.683, abs=0.015)
-    assert summary["correction"] == 0
-
-    shifted = summarise_mocks(mocks.assign(truth=-0.7)).iloc[0]
-    assert shifted["correction"] == pytest.approx(0.7, abs=0.07)
-    assert shifted["widening"] == pytest.approx(1.5, rel=0.05)
-
-
-def test_posterior_agrees_with_direct_integration(giants):
-    fit = fit_giants(giants, fixed=SHAPE | {"scale_height": 2.3})
-    profile = profile_likelihood(giants, fit, np.linspace(-4.4, -3.6, 161))
-    weights = np.exp(-profile["fall"])
-    mean = np.average(profile["tip"], weights=weights)
-    spread = np.average((profile["tip"] - mean) ** 2, weights=weights) ** 0.5
-    posterior = sample_posterior(giants, fit, walkers=12, max_steps=1000, seed=1)
-    assert posterior.converged
-    assert posterior.samples["tip"].mean() == pytest.approx(mean, abs=0.2 * spread)
-    assert posterior.samples["tip"].std() == pytest.approx(spread, rel=0.15)
-
-
-def test_a_short_chain_is_seeded_and_does_not_pass_for_converged(giants):
-    fit = fit_giants(giants, fixed=SLOPES)
-    one, two = (
-        sample_posterior(giants, fit, walkers=8, max_steps=30) for _ in range(2)
-    )
-    assert not one.converged
-    assert one.samples.equals(two.samples)

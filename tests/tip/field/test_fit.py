@@ -119,13 +119,11 @@ def test_units_and_masks_are_honoured(stars, clean):
     "step",
     [
         lambda t, fit: fit_giants(t, fixed=SHAPE).values,
-        lambda t, fit: firstrung.compare_densities(t, ["exponential"], fixed=SHAPE),
         lambda t, fit: firstrung.profile_likelihood(t, fit, [-4]).to_dict(),
         lambda t, fit: firstrung.goodness_of_fit(t, fit, mocks=30).p_values,
-        lambda t, fit: firstrung.sample_posterior(t, fit, max_steps=20).r_hat,
-        lambda t, fit: firstrung.recover(t, firstrung.own_experiment(t, fit), [99]).tip[
-            0
-        ],
+        lambda t, fit: firstrung.recover(
+            t, firstrung.survey_experiment("DR3", 0.8), [9]
+        ).tip[0],
     ],
 )
 def test_each_step_takes_a_path_as_it_does_checked_stars(step, tmp_path):
