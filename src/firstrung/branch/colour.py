@@ -82,6 +82,7 @@ def log_excess(colour: ArrayLike, bluest: float = BLUEST) -> NDArray:
 def reddening(law: ColourLaw, below: Any, above: Any) -> Any:
     """The curve, from its value at the tip and without the step.
 
-    `below` or `above` is |x|, and the other 0. It takes arrays in Python, and numbers in a kernel.
+    `below` or `above` is |x|, and the other 0. They are arrays in Python, and numbers
+    in a kernel.
     """
     return (law.bend * below - law.slope) * below + law.slope_above * above

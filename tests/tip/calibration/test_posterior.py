@@ -37,6 +37,7 @@ def test_the_tip_and_its_budget(ours):
     assert all(abs(shift) < 2 * ours.total for shift in ours.variants.values())
 
 
+@pytest.mark.slow
 def test_the_budget_foretells_what_another_prior_gives(giants, ours):
     lines = {line.name: line for line in ours.lines}
     moved = firstrung.calibrate(giants, parallax_offset=0.005, subsamples=False)
@@ -67,6 +68,7 @@ def test_hubble_constant_follows_the_tip():
     assert hubble_constant(-3.943) == pytest.approx(69.8 * 10**0.02)
 
 
+@pytest.mark.slow
 def test_a_sky_without_a_tip_gives_no_calibration():
     table = firstrung.simulate_populations(600, {"tip": -7.0}, seed=1)
     priors = firstrung.Priors(beta={"mean": 0.0, "error": 0.01})

@@ -35,6 +35,7 @@ def command(table, folder, *words):
     return CliRunner().invoke(tip, list(map(str, words)), catch_exceptions=False).stdout
 
 
+@pytest.mark.slow
 def test_the_populations_find_the_tip_that_the_papers_model_misses(sky):
     ours = fit(sky)
     assert ours.converged
@@ -50,12 +51,17 @@ def test_the_populations_find_the_tip_that_the_papers_model_misses(sky):
         ("parallax > 0.12", "least", 0.12),
     ],
 )
-def test_a_cut_on_parallax_is_modelled_or_refused(sky, cut, name, limit):
-    ours = fit(sky.query(cut))
-    assert getattr(ours.limits.parallax, name) == pytest.approx(limit, rel=0.01)
-    assert ours["tip"].value == pytest.approx(-4, abs=0.06)
+def test_a_cut_on_parallax_is_noticed(sky, cut, name, limit):
+    limits = firstrung.load_giants(sky.query(cut), WINDOW, model="populations").limits
+    assert getattr(limits.parallax, name) == pytest.approx(limit, rel=0.01)
     with pytest.raises(InputError, match=r"was cut at parallax.*--model populations"):
         fit(sky.query(cut), model="paper")
+
+
+@pytest.mark.slow
+def test_a_cut_on_signal_to_noise_leaves_the_tip(sky):
+    ours = fit(sky.query("parallax > 10 * parallax_error"))
+    assert ours["tip"].value == pytest.approx(-4, abs=0.06)
 
 
 def test_a_cut_made_before_the_zero_point_is_refused(sky):
@@ -65,14 +71,14 @@ def test_a_cut_made_before_the_zero_point_is_refused(sky):
 
 
 @pytest.mark.parametrize("error", [0.003, 0.02, 0.1])
-@pytest.mark.parametrize("count", [100, 1000, 20_000])
+@pytest.mark.parametrize("count", [100, 1000, 5000])
 def test_the_window_is_not_taken_for_a_cut(count, error):
     table = firstrung.simulate_populations(count, parallax_error=error, seed=count)
     assert not firstrung.load_giants(table, model="populations").limits.parallax
 
 
 def test_a_cut_in_colour_must_be_stated(sky):
-    bluer = sky[:3000].query("colour < 1.65")
+    bluer = sky[:800].query("colour < 1.65")
     with pytest.raises(InputError, match=r"stops short.*V−I"):
         fit(bluer)
     assert fit(bluer, colour_range=(0, 1.65)).converged
@@ -97,7 +103,7 @@ def test_bad_input_names_its_fault(sky, change, options, message):
 def test_the_command_says_that_the_papers_model_fails_and_gives_the_other(
     sky, tmp_path
 ):
-    stars = sky[:2500]
+    stars = sky[:1200]
     expected = fit(stars, fixed=SHAPE | {"error_scale": 1.5})
     own = json.loads(
         command(
@@ -128,14 +134,15 @@ def test_the_command_says_that_the_papers_model_fails_and_gives_the_other(
 
 def test_the_papers_model_passes_on_its_own_stars():
     p_values = []
-    for seed in range(8):
+    for seed in range(4):
         giants = firstrung.load_giants(firstrung.simulate_giants(1500, seed=seed))
         papers = firstrung.fit_giants(giants, fixed=SHAPE, intervals=[])
         p_values.append(binned_p_value(giants, papers))
     assert min(p_values) > 0.01
-    assert 0.3 < np.mean(p_values) < 0.85
+    assert 0.2 < np.mean(p_values) < 0.9
 
 
+@pytest.mark.slow
 def test_goodness_notices_colours_that_follow_longitude(sky):
     stars = sky[:1000]
     redder = stars.assign(

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from firstrung.errors import InputError
 from firstrung.sample.selection import Selection
 from firstrung.tip.field.giants import Giants
+from firstrung.tip.populations.limits import Limits
 
 # A rim is empty if it holds less than one in this many of the stars that belong there.
 _SPARSE = 10
+# A Gaussian's outermost stars lie a tenth as densely as its middle half.
+_ABRUPT = 0.3
 
 
 def require_filled(
@@ -55,10 +58,26 @@ def require_filled(
     strays = len(giants) - len(giants.within(window))
     compare(giants.selection, window, strays, selection=window)
     if giants.limits:
+        _require_red_tail(giants.name, giants.stars, giants.limits, tolerated)
         colours = crowded(giants.stars["colour"], *giants.limits.colour_range)
         limits = replace(giants.limits, colour_range=colours)
         strays = int((~limits.keeps(giants.stars)).sum())
         compare(giants.limits, limits, strays, limits=limits)
+
+
+def _require_red_tail(name: str, stars: Any, limits: Limits, tolerated: float) -> None:
+    """Uncut, colours thin out slowly. A fit would bend its colours to follow a cut."""
+    colours = np.sort(stars["colour"])
+    count, quartiles = max(20, len(colours) // 30), np.quantile(colours, [0.25, 0.75])
+    at_end = count / max(colours[-1] - colours[-min(count, len(colours))], 1e-3)
+    in_middle = len(colours) / 2 / max(np.ptp(quartiles), 1e-3)
+    room = np.median(limits.reddest(stars["mag"])) - colours[-1]
+    if at_end > _ABRUPT * in_middle and at_end * room > tolerated:
+        raise InputError(
+            f"{name}: stops short of the stated selection, {limits}: its V−I ends "
+            f"abruptly at {colours[-1]:.3g}; state the range within which it is "
+            "complete (--colour-range LO HI)"
+        )
 
 
 def _first_crowded(values: NDArray, edge: float, tolerated: float) -> float:

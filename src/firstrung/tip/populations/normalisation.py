@@ -62,10 +62,12 @@ class Normalisation:
         self._selection, self._stars, self._chunks = selection, stars, chunks
         self._variances = ChebyshevAxis(stars[:, 1] ** 2, 0, _count(stars[:, 1]))
         self._by_variance = self._variances.weights(slice(None))
-        step = 0.06 if limits.parallax.least_ratio else 0.2
+        cuts = limits.parallax
+        step = 0.06 if cuts.least_ratio else 0.2
         self._errors = CubicAxis(np.log(stars[:, 3]), step)
         errors = np.exp(self._errors.nodes)
-        self._parallaxes = np.vstack([errors, limits.parallax.edges(errors)[1:]])
+        self._parallaxes = np.vstack([errors, cuts.edges(errors)[1:]])
+        self._sharp = np.array([*filter(None, [cuts.least, cuts.greatest])])
         mags = np.linspace(*selection.mag_range, _COLOUR_STEPS + 1)
         reddest = np.maximum(limits.reddest(mags), limits.colour_range[0])
         self._colours = float(log_excess(limits.colour_range[0])), log_excess(reddest)
@@ -114,6 +116,11 @@ class Normalisation:
             for low, high in pairwise(ends)
         ]
         edges = np.concatenate([*edges, np.linspace(ends[-1], farthest, 3)])
+        # A cut on parallax ends the stars within a few errors.
+        error = model.error_scale * np.median(self._parallaxes[0])
+        cuts = self._sharp[:, None] - model.offset + error * np.array([-4, -1, 1, 4])
+        cuts = 10 - 5 * np.log10(cuts[cuts > 0])
+        edges = np.unique(np.r_[edges, cuts.clip(nearest, farthest)])
         widths = np.diff(edges)[:, None]
         return (edges[:-1, None] + widths * _NODES).ravel(), (widths * _WEIGHTS).ravel()
 
