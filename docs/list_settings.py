@@ -44,7 +44,7 @@ def rows(section: type[Section], prefix: str, seen: dict[Any, str]) -> Iterator[
 def row(key: str, field: Any) -> str:
     if field.is_required():
         default = "required"
-    elif isinstance(field.default, Section):
+    elif isinstance(field.default, Section) and not field.default.model_fields_set:
         default = ""
     else:
         default = f"`{json.dumps(to_jsonable_python(field.default))}`"

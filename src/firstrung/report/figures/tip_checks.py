@@ -26,7 +26,7 @@ def plot_goodness(models: Mapping[str, pd.DataFrame]) -> Figure:
     """For each model, counts above residuals. A frame is the `bins` of a `Goodness`."""
     figure = new_figure(PAGE * 1.45, 3.3 * len(models))
     parts = figure.subfigures(len(models), squeeze=False).flat
-    for part, (model, bins) in zip(parts, reversed(models.items()), strict=True):
+    for part, (model, bins) in zip(parts, list(models.items())[::-1], strict=True):
         shown, colour = quantities_in(bins), RED if model == "paper" else BLUE
         counts, residuals = part.subplots(
             2, len(shown), sharex="col", height_ratios=[3, 2]

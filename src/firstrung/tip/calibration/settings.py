@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from firstrung.branch.typical import COLOUR_STEP, SLOPE_ABOVE, SLOPE_PRIORS
 from firstrung.settings import Section
@@ -13,11 +13,11 @@ _SAME_FIELDS = "mean of the same six fields, with twice their scatter"
 class Belief(Section):
     """A Gaussian prior."""
 
-    mean: float
-    """Its centre."""
-    error: PositiveFloat
-    """Its standard deviation."""
-    source: str = "the config"
+    mean: float = Field(kw_only=False)
+    """Its centre. A config that gives only the error keeps the default mean."""
+    error: PositiveFloat = Field(kw_only=False)
+    """Its standard deviation. Likewise."""
+    source: str = Field(default="the config", kw_only=False)
     """Where the two come from. The page quotes it."""
 
 

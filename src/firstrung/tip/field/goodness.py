@@ -151,8 +151,7 @@ def _edges(giants: Giants) -> dict[str, NDArray]:
         colours = giants.stars["colour"].quantile([0.002, 0.998]) + np.array(
             [-0.1, 0.1]
         )
-        edges["colour"] = np.linspace(
-            *colours.clip(*giants.limits.colour_range), _BINS + 1
-        )
+        bluest, reddest = colours.clip(*giants.limits.colour_range)
+        edges["colour"] = np.linspace(bluest, reddest, _BINS + 1)
         edges["longitude"] = np.linspace(0, 360, 13)
     return edges

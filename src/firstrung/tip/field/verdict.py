@@ -26,8 +26,8 @@ def binned_p_value(giants: Giants, fit: FieldFit) -> float:
     is taken off for the parameters, so the test errs towards passing.
     """
     mags, absolutes = (
-        np.linspace(*ends, count + 1)
-        for (_, ends), count in zip(giants.selection, _CELLS, strict=True)
+        np.linspace(low, high, count + 1)
+        for (_, (low, high)), count in zip(giants.selection, _CELLS, strict=True)
     )
     # Rounding may have put a star just outside.
     places = giants.stars["mag"], giants.absolute_mag.clip(*absolutes[[0, -1]])

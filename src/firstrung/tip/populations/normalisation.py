@@ -111,11 +111,11 @@ class Normalisation:
         )
         farthest = max(10 + 5 * math.log10(FARTHEST), corners[-1] + 2)
         ends = [nearest, *corners, corners[-1] + 1.5]
-        edges = [
+        parts = [
             np.linspace(low, high, math.ceil((high - low) / _WIDEST_PANEL), False)
             for low, high in pairwise(ends)
         ]
-        edges = np.concatenate([*edges, np.linspace(ends[-1], farthest, 3)])
+        edges = np.concatenate([*parts, np.linspace(ends[-1], farthest, 3)])
         # A cut on parallax ends the stars within a few errors.
         error = model.error_scale * np.median(self._parallaxes[0])
         cuts = self._sharp[:, None] - model.offset + error * np.array([-4, -1, 1, 4])
