@@ -45,13 +45,27 @@ def test_the_marginal_is_not_the_profile():
 def test_another_prior_needs_no_new_climb():
     old, new = (
         GaussianPrior(["y"], [0.0], [[1.0]]),
-        GaussianPrior(["y"], [1.0], [[2.0]]),
+        GaussianPrior(["y"], [1.0], [[1.0]]),
     )
     foretold = marginalise(surface(prior=old), "x", 0.5).under(new, old)
     found = marginalise(surface(prior=new), "x", 0.5)
     assert foretold.quantiles([0.2, 0.8]) == pytest.approx(
         found.quantiles([0.2, 0.8]), abs=0.01
     )
+
+
+def test_a_parameter_with_two_maxima_can_be_summed():
+    def twins(values):
+        """Half the mass is about (−1, −1), and half about (1, 1)."""
+        x, y = values["x"], values["y"]
+        both = x + 4 * y
+        height = np.logaddexp(both, -both) - x**2 / 2 - 2 * y**2
+        return height, {"x": np.tanh(both) - x, "y": 4 * (np.tanh(both) - y)}
+
+    parameters = {name: Parameter(1, -9, 9, 0.3) for name in "xy"}
+    summed = "y", np.linspace(-4, 4, 21)
+    marginal = marginalise(NewtonSurface(twins, parameters, {}), "x", 0.4, summed)
+    assert marginal.quantiles(0.5) == pytest.approx(0, abs=0.1)
 
 
 def test_a_posterior_that_a_bound_cuts_is_refused():

@@ -1,13 +1,14 @@
 """One parameter's marginal posterior, the others integrated by Laplace's method."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import logsumexp, softmax
 
 from firstrung.errors import FitError
 from firstrung.fitting.newton import NewtonSurface
@@ -66,61 +67,96 @@ class Marginal:
         return float(mean), float(np.sqrt(np.average(squares, weights=weights)))
 
     def under(self, new: GaussianPrior, old: GaussianPrior) -> Self:
-        """The marginal density if `new` stood in place of the prior `old`.
+        """The marginal density if the prior `old` had the mean of `new`.
 
-        The ratio of the two is integrated over each node's Gaussian in closed form.
-        The modes and covariances stay as they were.
+        The ratio of the two is an exponential, whose mean over each node's Gaussian
+        has a closed form. The modes and covariances stay as they were.
         """
         places = [self.names.index(name) for name in old.names]
-        change = np.linalg.inv(new.covariance) - np.linalg.inv(old.covariance)
-        gains = []
-        for mode, whole in zip(self.modes, self.covariances, strict=True):
-            values = dict(zip(self.names, mode, strict=True))
-            (after, pull), (before, former_pull) = new(values), old(values)
-            slope = np.array([pull[name] - former_pull[name] for name in old.names])
-            covariance = whole[np.ix_(places, places)]
-            narrowing = np.eye(len(places)) + covariance @ change
-            moved = slope @ np.linalg.solve(narrowing, covariance @ slope)
-            gains.append(after - before + (moved - np.linalg.slogdet(narrowing)[1]) / 2)
+        slope = np.linalg.solve(old.covariance, np.subtract(new.mean, old.mean))
+        spread = slope @ self.covariances[:, places][:, :, places] @ slope
+        gains = self.modes[:, places] @ slope + spread / 2
         return replace(self, ln_density=self.ln_density + gains)
 
 
-def marginalise(surface: NewtonSurface, sought: str, step: float) -> Marginal:
+class _Node(NamedTuple):
+    best: Point
+    metric: NDArray
+    value: float
+    ln_density: float
+    mean: NDArray
+    covariance: NDArray
+
+
+def marginalise(
+    surface: NewtonSurface,
+    sought: str,
+    step: float,
+    summed: tuple[str, NDArray] | None = None,
+) -> Marginal:
     """Step outwards from the surface's start, which is its maximum, to both tails.
 
     The height is taken as a density in the surface's coordinates, and no other
     parameter's bound may matter. The result depends on no random number.
+
+    Args:
+        summed: A parameter that is far from Gaussian, and evenly spaced values of it.
+            It is summed over those, and Laplace's method is left the rest.
     """
     index = surface.names.index(sought)
     others = np.delete(np.arange(len(surface.names)), index)
-    inner, top = np.ix_(others, others), surface.at(surface.start)
-    first = top, surface.metric
+    held = (index, surface.names.index(summed[0])) if summed else (index,)
+    rest = np.delete(np.arange(len(surface.names)), held)
+    inner, top = np.ix_(rest, rest), surface.at(surface.start)
 
-    def walk(sign: int) -> list[tuple[Point, NDArray]]:
-        nodes, stride = [first], sign * step / surface.scales[index]
-        while nodes[-1][0].height > top.height - _DEEPEST:
-            point, metric = nodes[-1]
-            guess = point.position.copy()
-            guess[index] += stride
-            if not surface.low[index] <= guess[index] <= surface.high[index]:
-                if point.height < top.height - _DEEP_ENOUGH:
+    def moved(point: Point, metric: NDArray, name: str, value: float) -> Point:
+        """The highest point at that value of one of `held`, with the other as it is."""
+        guess = surface.moved(point.position, {name: value})
+        guess[rest] -= np.linalg.solve(
+            metric[inner], metric[rest] @ (guess - point.position)
+        )
+        return surface.climb(guess, held, 1e-2 if summed else 1e-3, metric)
+
+    def node(point: Point, metric: NDArray) -> _Node:
+        points = [point]
+        if summed:
+            name, grid = summed
+            nearest = np.abs(grid - surface.values(point.position)[name]).argmin()
+            points = [moved(point, metric, name, grid[nearest])]
+            for side in (grid[nearest + 1 :], grid[:nearest][::-1]):
+                last = points[0]
+                for value in side:
+                    points.append(last := moved(last, metric, name, value))
+                    if last.height < points[0].height - _DEEP_ENOUGH:
+                        break
+        heights = np.array([one.height for one in points])
+        values = [surface.values(one.position) for one in points]
+        free = np.array([[one[surface.names[i]] for i in others] for one in values])
+        mean = softmax(heights) @ free
+        best, within = points[heights.argmax()], np.zeros_like(metric)
+        within[inner] = np.linalg.inv(metric[inner])
+        within *= np.outer(*[surface.units(best.position)] * 2)
+        between = (free - mean).T * softmax(heights) @ (free - mean)
+        ln_density = logsumexp(heights) - np.linalg.slogdet(metric[inner])[1] / 2
+        covariance = within[np.ix_(others, others)] + between
+        return _Node(best, metric, values[0][sought], ln_density, mean, covariance)
+
+    first, limits = node(top, surface.metric), surface.parameters[sought]
+
+    def walk(sign: int) -> list[_Node]:
+        nodes = [first]
+        while (fall := first.ln_density - nodes[-1].ln_density) < _DEEPEST:
+            last, value = nodes[-1], nodes[-1].value + sign * step
+            if not limits.low <= value <= limits.high:
+                if fall > _DEEP_ENOUGH:
                     break
                 raise FitError(f"the posterior of {sought} reaches an end of its range")
-            guess[others] -= stride * np.linalg.solve(
-                metric[inner], metric[others, index]
-            )
-            point = surface.climb(guess, (index,), 1e-3, metric)
-            nodes.append((point, surface.curvature_at(point)))
+            point = moved(last.best, last.metric, sought, value)
+            nodes.append(node(point, surface.curvature_at(point)))
         return nodes[1:]
 
     before, after = thread_map(walk, (-1, 1))
-    rows = []
-    for point, metric in (*before[::-1], first, *after):
-        values, units = surface.values(point.position), surface.units(point.position)
-        free = np.array([values[name] for name in surface.names])
-        ln_density = point.height - np.linalg.slogdet(metric[inner])[1] / 2
-        covariance = np.linalg.inv(metric[inner]) * np.outer(units, units)[inner]
-        rows.append((values[sought], ln_density, free[others], covariance))
-    nodes, heights, modes, covariances = map(np.array, zip(*rows, strict=True))
+    columns = zip(*(one[2:] for one in (*before[::-1], first, *after)), strict=True)
+    nodes, heights, means, covariances = map(np.array, columns)
     names = [surface.names[other] for other in others]
-    return Marginal(nodes, heights, names, modes, covariances)
+    return Marginal(nodes, heights, names, means, covariances)

@@ -137,7 +137,6 @@ def budget_table(ours: Calibration) -> pd.DataFrame:
             "Prior": prior,
             "Posterior": fitted,
             "Shift for mean ∓ σ": ", ".join(number(x, sign="+") for x in line.shifts),
-            "Tip if twice as wide": with_error(*line.if_doubled or (None, None)),
             "The prior's source": line.method,
         }
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, new_figure
+from firstrung.report.figures.style import BLACK, BLUE, PAGE, RED, new_figure
 from firstrung.report.figures.tip_fits import TIP_LABEL
 from firstrung.report.tip_tables import PRIOR_TITLES
 from firstrung.tip.calibration.result import Calibration
@@ -46,28 +46,17 @@ def _draw_priors(axes: Axes, ours: Calibration) -> None:
     assert ours.interval
     rows = np.arange(len(ours.lines))
     lower, higher = ours.tip + np.array([line.shifts for line in ours.lines]).T
-    tips, errors = np.array([line.if_doubled for line in ours.lines]).T
     axes.axvspan(*ours.interval, color=BLUE, alpha=0.12, lw=0)
     axes.axvline(ours.tip, c=BLUE, lw=0.8)
-    axes.plot(lower, rows - 0.15, "v", c=RED, ms=4, label=r"mean $-\sigma$")
-    axes.plot(higher, rows - 0.15, "^", c=BLACK, ms=4, label=r"mean $+\sigma$")
-    axes.errorbar(
-        tips,
-        rows + 0.2,
-        xerr=errors,
-        fmt="o",
-        ms=3,
-        lw=0.8,
-        c=GREY,
-        label=r"$2\sigma$ wide",
-    )
+    axes.plot(lower, rows, "v", c=RED, ms=5, label=r"prior's mean $-\sigma$")
+    axes.plot(higher, rows, "^", c=BLACK, ms=5, label=r"prior's mean $+\sigma$")
     axes.set_yticks(rows, [PRIOR_TITLES[line.name] for line in ours.lines])
     axes.tick_params(axis="y", length=0)
     axes.set(xlabel=TIP_LABEL, ylim=(len(rows) - 0.4, -0.6))
     axes.legend(
         loc="lower center",
         bbox_to_anchor=(0.4, 1),
-        ncols=3,
+        ncols=2,
         columnspacing=0.6,
         handletextpad=0.2,
     )

@@ -62,7 +62,11 @@ def calibrate(
         raise FitError(f"{giants.name} gives no calibration: {'; '.join(fit.problems)}")
     assert isinstance(surface, NewtonSurface)
     extinction = float(np.mean(giants.stars.get("extinction", MEAN_EXTINCTION)))
-    marginal = marginalise(surface, "tip", min(1.3 * tip.error, 0.08))
+    # Stars above the tip may be red by a step or by a slope, which makes two ridges.
+    reach = min(3.5 * priors.colour_step.error, 0.7)
+    steps = priors.colour_step.mean + np.linspace(-reach, reach, 11)
+    stride = min(1.3 * tip.error, 0.08)
+    marginal = marginalise(surface, "tip", stride, ("colour_step", steps))
     posterior = _Posterior(marginal, priors, extinction)
 
     lower, median, upper = posterior.quantiles(priors)
@@ -133,8 +137,6 @@ def _lines(posterior: _Posterior) -> Iterator[Line]:
             posterior.quantiles(_changed(priors, name, mean=mean))[1] - median
             for mean in (belief.mean - belief.error, belief.mean + belief.error)
         ]
-        doubled = _changed(priors, name, error=2 * belief.error)
-        lower, middle, upper = posterior.quantiles(doubled)
         yield Line(
             name,
             abs(shifts[1] - shifts[0]) / 2,
@@ -142,5 +144,4 @@ def _lines(posterior: _Posterior) -> Iterator[Line]:
             shifts,
             prior=(belief.mean, belief.error),
             fitted=posterior.marginal.moments(name) if name in FITTED else None,
-            if_doubled=(middle, (upper - lower) / 2),
         )

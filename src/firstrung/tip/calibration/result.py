@@ -29,7 +29,6 @@ class Line:
         shifts: Of the tip, when the prior's mean is one error lower and one higher.
         prior: Its mean and standard deviation.
         fitted: Those of the posterior, if the stars have a say in the parameter.
-        if_doubled: The tip and its total error, were the prior twice as wide.
     """
 
     name: str
@@ -38,7 +37,6 @@ class Line:
     shifts: list[MaybeFinite]
     prior: Pair | None = None
     fitted: Pair | None = None
-    if_doubled: Pair | None = None
 
 
 @dataclass(frozen=True)
