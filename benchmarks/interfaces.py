@@ -48,8 +48,8 @@ def tip_command(folder):
         command = [FIRSTRUNG, "tip", real, "--mag-range", 8, 11.7]
         for case, more in (("β fixed", ["--fix", "beta=0.321"]), ("all free", [])):
             warm = fastest(command + more, 7)
-            case = f"the real giants, {case}"
-            yield at_most("`firstrung tip`", case, warm, "its imports", imports, 2)
+            case = f"the real giants, {case}, with the populations beside"
+            yield at_most("`firstrung tip`", case, warm, "its imports", imports, 10)
 
     table = folder / "giants.parquet"
     cold = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}

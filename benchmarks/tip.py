@@ -10,11 +10,18 @@ import numpy as np
 from scipy.integrate import quad
 from timing import Timing, best_of, markdown, multiplication_rate, threads
 
-from firstrung.simulate.giants import SELECTION, TRUTH, simulate_giants
+from firstrung.simulate.giants import (
+    SELECTION,
+    TRUTH,
+    simulate_giants,
+    simulate_populations,
+)
+from firstrung.tip.calibration.posterior import calibrate
 from firstrung.tip.calibration.recovery import recover, survey_experiment
 from firstrung.tip.field.fit import fit_field
 from firstrung.tip.field.giants import load_giants
 from firstrung.tip.field.likelihood import FieldLikelihood
+from firstrung.tip.populations.likelihood import PopulationsLikelihood
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import slow_likelihood
@@ -107,12 +114,40 @@ def fits(large):
     yield Timing("Mocks", case, seconds, target="300 s", met=seconds <= 300)
 
 
+def populations():
+    feature, table = "Two populations", simulate_populations(100_000, seed=2027)
+    times = []
+    for count in (10_000, 100_000):
+        likelihood = PopulationsLikelihood(
+            load_giants(table[:count], model="populations")
+        )
+        values = {name: one.start for name, one in likelihood.parameters().items()}
+        times.append(best_of(partial(likelihood, values), 5))
+    growth, case = times[1] / times[0], "value and gradient, 100,000 stars"
+    yield Timing(feature, case, times[1], growth, "a tenth as many", "10×", growth < 11)
+    fit = partial(fit_field, table[:1613], model="populations")
+    for case, step, target in (
+        (
+            "a fit of 1,613 stars, the shape held",
+            partial(fit, fixed=SLOPES | {"beta": 0.8}),
+            5,
+        ),
+        ("the same, all free", fit, 5),
+        ("their calibration", partial(calibrate, table[:1613]), 30),
+    ):
+        seconds = best_of(step, 1)
+        yield Timing(
+            feature, case, seconds, target=f"{target} s", met=seconds <= target
+        )
+
+
 def measure() -> list[Timing]:
     large = simulate_giants(400_000, seed=2027)
     return [
         *against_quadrature(large[:4034]),
         *scaling(large[:40_000], large),
         *fits(large),
+        *populations(),
     ]
 
 

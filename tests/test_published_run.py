@@ -49,7 +49,7 @@ def test_the_budget_and_the_page(results):
     lines = {line.name: line.error for line in calibration.lines}
     assert calibration.fit.n_stars == 1613
     assert calibration.total < 0.1
-    assert max(lines, key=lines.get) == "parallax_offset"
+    assert 0.01 < lines["parallax_offset"] < calibration.statistical
     summary = (results / "summary.md").read_text()
     assert "the paper's model does not fit" in summary
     assert f"two populations give {calibration.tip:.3f}" in summary

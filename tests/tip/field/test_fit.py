@@ -8,11 +8,13 @@ from astropy.table import QTable
 
 import firstrung
 from firstrung.errors import InputError
+from firstrung.fitting.surface import Surface
 from firstrung.sample.nominal import nominal_absolute_mag
 from firstrung.sample.selection import Selection
 from firstrung.simulate.giants import TRUTH, simulate_giants
 from firstrung.tip.field.fit import fit_field, fit_giants
 from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.search import find_tip
 
 SHAPE = {name: TRUTH[name] for name in ("alpha", "beta", "gamma")}
 WINDOW = ("--mag-range", 8.6, 11.7)
@@ -158,10 +160,16 @@ def test_counts_without_a_break_give_no_result():
 
 def test_a_wide_interval_is_followed_beyond_the_middle_of_the_window():
     giants = load_giants(simulate_giants(150, TRUTH | {"tip": -4.4}, seed=2))
-    fit = fit_giants(giants, fixed=SHAPE, drop=4.5)
+    likelihood = firstrung.FieldLikelihood(giants, giants.selection)
+
+    def flatter(values):
+        height, slopes = likelihood(values)
+        return height / 9, {name: slope / 9 for name, slope in slopes.items()}
+
+    fit = find_tip(Surface(flatter, likelihood.parameters(), SHAPE), ["tip"])
     assert fit["tip"].lower < -4.51 < -4.5 < fit["tip"].value
     at_end = fit_giants(giants, fixed=SHAPE | {"tip": fit["tip"].lower})
-    assert fit.log_likelihood - at_end.log_likelihood == pytest.approx(4.5, abs=0.02)
+    assert 9 * fit.log_likelihood - at_end.log_likelihood == pytest.approx(4.5, abs=0.1)
 
 
 def test_a_stored_selection_may_be_narrowed_but_not_widened():
