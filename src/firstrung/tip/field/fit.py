@@ -18,7 +18,7 @@ from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
 from firstrung.tip.field.search import find_tip
 from firstrung.tip.field.window_check import require_filled
 from firstrung.tip.populations.likelihood import PopulationsLikelihood
-from firstrung.tip.populations.model import WithNuisances
+from firstrung.tip.populations.model import NUISANCES, WithNuisances
 from firstrung.tip.result import FieldFit
 
 MIN_STARS = {"paper": 30, "populations": 200}
@@ -96,6 +96,8 @@ def fit_giants(
         surface = surface.starting_at(
             surface.climb(surface.start, (*held,), 0.1).position
         )
+    if giants.limits and intervals is None:
+        intervals = [name for name in surface.names if name not in NUISANCES]
     fit = find_tip(surface, intervals)
     if "tip" in surface.names:
         require_filled(giants, partial(_likelihood, density=density), fit.values)
