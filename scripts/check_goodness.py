@@ -17,5 +17,7 @@ if __name__ == "__main__":
     for fit in fits:
         goodness = goodness_of_fit(snakemake.input.giants, fit, mocks=mocks, seed=seed)
         overall = {"p_all": goodness.p_values["all"], "rejected": goodness.rejected}
-        tables.append(goodness.bins.assign(model=fit.model, mocks=mocks, **overall))
+        tables.append(
+            goodness.bins.assign(model=fit.model, mocks=goodness.mocks, **overall)
+        )
     write_table(pd.concat(tables), snakemake.output.bins)

@@ -153,4 +153,4 @@ def test_goodness_notices_colours_that_follow_longitude(sky):
         firstrung.goodness_of_fit(t, fit(t), mocks=40) for t in (stars, redder)
     )
     assert not good.rejected
-    assert bad.p_values["colour × longitude"] == 1 / 41
+    assert bad.p_values["colour × longitude"] == 1 / (bad.mocks + 1)

@@ -57,9 +57,11 @@ def goodness_of_fit(
 
     The model was fitted to the sample, which shrinks the sample's residuals. A refit
     would move a mock's counts in proportion to its score; that part is regressed out.
+    That uses up a mock a free parameter, so at least four a parameter are drawn.
     """
     if mocks < MIN_MOCKS:
         raise InputError(f"goodness of fit takes at least {MIN_MOCKS} mocks")
+    mocks = max(mocks, 4 * (len(fit.values) - len(fit.fixed)))
     giants = as_giants(giants, fit)
     median = giants.stars["parallax"].median()
     edges = _edges(giants)
