@@ -82,11 +82,12 @@ class Maximum:
             verdict = "NOT CONVERGED" if self.usable else "NO RESULT"
             lines += [f"{verdict}: {problem}" for problem in self.problems]
         lines.append(f"{data}, ln L = {self.log_likelihood:.2f}")
+        width = max(16, *map(len, self.parameters))
         level = math.erf(math.sqrt(self.interval_drop))
         lines.append(
-            f"{'':16}{'value':>9}   {f'{level:.0%} interval':^20}   Hessian error"
+            f"{'':{width}}{'value':>9}   {f'{level:.0%} interval':^20}   Hessian error"
         )
-        lines += [f"{name:16}{_line(self[name])}" for name in self.parameters]
+        lines += [f"{name:{width}}{_line(self[name])}" for name in self.parameters]
         return "\n".join(lines + [f"Note: {note}." for note in self.notes])
 
 

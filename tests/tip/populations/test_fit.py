@@ -52,8 +52,9 @@ def test_the_populations_find_the_tip_that_the_papers_model_misses(sky):
     ],
 )
 def test_a_cut_on_parallax_is_noticed(sky, cut, name, limit):
-    limits = firstrung.load_giants(sky.query(cut), WINDOW, model="populations").limits
-    assert getattr(limits.parallax, name) == pytest.approx(limit, rel=0.01)
+    giants = firstrung.load_giants(sky.query(cut), WINDOW, model="populations")
+    assert "was cut at parallax" in giants.notes[-1]
+    assert getattr(giants.limits.parallax, name) == pytest.approx(limit, rel=0.01)
     with pytest.raises(InputError, match=r"was cut at parallax.*--model populations"):
         fit(sky.query(cut), model="paper")
 

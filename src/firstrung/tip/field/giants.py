@@ -77,7 +77,10 @@ class Giants:
 
     @property
     def notes(self) -> list[str]:
-        return [f"left out {n:,} of the rows: {why}" for why, n in self.excluded]
+        notes = [f"left out {n:,} of the rows: {why}" for why, n in self.excluded]
+        if self.limits and (cuts := self.limits.parallax):
+            notes.append(f"the table was cut at {cuts}, and the fit allows for that")
+        return notes
 
     def within(self, selection: Selection) -> Self:
         """The stars inside a narrower selection."""
