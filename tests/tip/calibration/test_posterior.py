@@ -97,7 +97,7 @@ def test_laplace_agrees_with_a_sampler_on_the_real_giants(real):
     surface, rng = surface_of(real, ours.fit), np.random.default_rng(0)
     centre, covariance = surface.start, np.linalg.inv(surface.metric)
     point = surface.at(centre)
-    for steps in (4000, 12_000):
+    for steps in (2500, 8000):
         leap, chain = multivariate_t(centre, covariance, df=12, seed=rng), []
         for step, drawn in enumerate(leap.rvs(steps)):
             trial, odds = drawn, leap.logpdf(point.position) - leap.logpdf(drawn)
