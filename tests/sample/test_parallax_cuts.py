@@ -40,3 +40,13 @@ def test_a_cut_is_found_where_it_was_made(keep, expected):
     found = find_cuts(parallax[kept], error[kept])
     probe = np.array([0.01, 0.1, 1.0])
     assert found.edges(probe) == pytest.approx(expected.edges(probe), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("keep", "count"), [(lambda p: p > 0.7, 150), (lambda p: p < 0.2, 50)]
+)
+def test_a_cut_through_noisy_stars_is_found_in_a_short_list(keep, count):
+    parallax, error = field(100_000, 2)
+    kept = np.flatnonzero(keep(parallax) & (error > 0.15))[: 20 * count]
+    found = [find_cuts(parallax[some], error[some]) for some in kept.reshape(20, -1)]
+    assert sum(map(bool, found)) >= 18

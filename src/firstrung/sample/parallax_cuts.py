@@ -4,16 +4,17 @@ Noise blurs every true edge of a distribution of parallaxes over at least their 
 An edge that is far sharper than that is a cut.
 """
 
-import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_RANKS = (5, 10, 20, 50)
+_RANKS = (5, 10, 15, 25, 50)
 _CHANCE = 1e-4
+_NORMAL = NormalDist()
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,18 @@ def find_cuts(parallax: Floats, error: Floats) -> ParallaxCuts:
 def _edge(values: Floats, noise: Floats) -> float | None:
     """The least value, if the next ones crowd on it more than noise allows.
 
-    Of N noisy values, the lowest thin out by at most √(2 ln N) e-folds an error. That
-    bounds the chance that k of them lie within a given distance of the lowest.
+    If a share F of noisy values lies under s errors above a limit, then at least
+    Φ(Φ⁻¹(F) − s) lies below the limit: as many as if all true values were equal. That
+    bounds the chance that of k such values, none is below it.
     """
-    lowest = np.argsort(values)[: _RANKS[-1]]
-    rounding = min(np.diff(np.unique(values[lowest])), default=0)
-    for rank in (rank for rank in _RANKS if rank <= len(lowest)):
-        span = values[lowest[rank - 1]] - values[lowest[0]] + rounding
-        slope = math.sqrt(2 * math.log(len(values))) / np.median(noise[lowest[:rank]])
-        if (-math.expm1(-slope * span)) ** (rank - 1) < _CHANCE:
-            return float(values[lowest[0]])
+    if not (ranks := [rank for rank in _RANKS if rank <= len(values) / 2]):
+        return None
+    lowest = np.unique(np.sort(values)[: _RANKS[-1]])
+    rounding = min(np.diff(lowest), default=0)
+    heights = np.sort((values - lowest[0] + rounding) / noise)
+    for rank in ranks:
+        share = (rank - 1) / len(values)
+        below = _NORMAL.cdf(_NORMAL.inv_cdf(share) - heights[rank - 1])
+        if (1 - below / share) ** (rank - 1) < _CHANCE:
+            return float(lowest[0])
     return None
