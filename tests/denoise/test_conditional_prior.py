@@ -81,6 +81,48 @@ def test_a_list_of_members_with_an_unknown_zero_point_is_covered(cone, left_out)
     assert np.log(stars["distance_q84"] / stars["distance_q16"]).median() < 0.9
 
 
+@pytest.mark.parametrize("left_out", [[], ["ra", "dec"]])
+def test_repeated_rows_count_once(cone, left_out):
+    stars = cone[::40].drop(columns=left_out)
+    once, often = denoised(stars), denoised(stars.loc[stars.index.repeat(10)])
+    assert often.prior.stars == len(stars) and len(often.table) == 10 * len(stars)
+    assert_allclose(often.table["distance_q50"][::10], once.table["distance_q50"], 1e-4)
+
+
+def test_stars_that_only_rounding_makes_alike_all_count(cone):
+    stars = cone[::20][["parallax", "parallax_error"]].round(1).clip(lower=0.1)
+    assert stars.duplicated().sum() > 100 and fit_prior(stars).stars == len(stars)
+    assert fit_prior(stars.assign(ra=1.0, dec=2.0, source_id=stars.index)).stars == 400
+
+
+def test_a_galaxy_beyond_the_shared_error_is_flagged(cone):
+    stars = cone[~cone["member"]][:1500].drop(columns=["pmra", "pmdec"])
+    noise = stars["parallax"] - stars["true_parallax"]
+    found = denoise_table(stars.assign(parallax=0.02 + noise))
+    assert found.flags["too_distant"] > 0.95 * len(stars)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("parallax_q50", "de-noised already"), ("plx_corr", "--zero-point none")],
+)
+def test_nothing_is_applied_twice(cone, name, message):
+    stars = cone[:5].rename(columns={"parallax": name}).assign(nueff=1.5)
+    with pytest.raises(InputError, match=message):
+        denoise_table(stars, columns={"parallax": name})
+
+
+def test_one_missing_ecliptic_latitude_costs_one_zero_point(cone):
+    stars = cone[:3].drop(columns=["ra", "dec"])
+    found = denoise_table(stars.assign(nueff=1.5, ecl_lat=[30, np.nan, 30])).table
+    assert (found["zero_point"] != 0).tolist() == [True, False, True]
+
+
+def test_a_prior_without_magnitudes_asks_for_no_band(cone):
+    prior = fit_prior(cone[::100][["parallax", "parallax_error"]])
+    assert denoised(cone[:5], prior=prior).table["distance_q50"].notna().all()
+
+
 def test_understated_errors_are_learnt():
     stars = denoised(gaia_cone(5000, seed=2, understated=1.6)).table
     assert is_calibrated(stars)
@@ -217,6 +259,9 @@ def test_its_file_gives_the_same_posteriors_and_names_any_damage(
         "lacks check": lambda whole: whole.pop("check"),
         "errors.floor": lambda whole: whole["errors"].pop("floor"),
         "do not suit": lambda whole: whole["members"][0]["covariance"].pop(),
+        "scale must be": lambda whole: whole["errors"].update(scale=-1),
+        "spreads": lambda whole: whole["predictors"].update(ranges=[[0] * 7] * 4),
+        "is negative": lambda whole: whole["members"][0].update(group_variances=[-1]),
         "no members": lambda whole: whole.update(members=[]),
         "finite numbers": lambda whole: whole["groups"].update(weights=[None]),
     }

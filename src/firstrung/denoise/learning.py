@@ -17,7 +17,7 @@ from firstrung.denoise.prior.diagram.fit import fit_diagram
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.prior.stored import AnyPrior, read_prior
 from firstrung.denoise.prior.subsample import Subsample
-from firstrung.denoise.screening import column, has_parallax
+from firstrung.denoise.screening import column, has_parallax, repeated
 from firstrung.denoise.settings import Options
 from firstrung.errors import InputError
 from firstrung.files import is_path, name_of
@@ -108,7 +108,8 @@ def rechecked(prior: AnyPrior, stars: pd.DataFrame, options: Options) -> AnyPrio
 
 
 def _shuffled(stars: pd.DataFrame, seed: int) -> pd.DataFrame:
-    rows = np.flatnonzero(has_parallax(stars))
+    """Each star that has a parallax, once."""
+    rows = np.flatnonzero(has_parallax(stars) & ~repeated(stars))
     return stars.iloc[np.random.default_rng(seed).permutation(rows)]
 
 

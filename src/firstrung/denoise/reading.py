@@ -1,5 +1,6 @@
 """What a run asks of the table reader, and what it adds to the stars that come back."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from firstrung.denoise.settings import COLOURS, Options
 from firstrung.denoise.zero_point import shared_errors, zero_points
 from firstrung.errors import InputError
 from firstrung.numerics.sphere import TO_GALACTIC, angles, unit_vectors
-from firstrung.tables.names import DENOISING_BANDS
+from firstrung.tables.names import DENOISING_BANDS, is_denoised
 from firstrung.tables.read import standardise
 
 _GAIA = "g_mag", "bp_rp", "ruwe", "nu_eff", "pseudocolour", "ecl_lat"
@@ -27,6 +28,12 @@ def in_diagram(options: Options, stored: AnyPrior | None) -> bool:
 
 def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
     """The reader's arguments."""
+    for name in ("parallax", "parallax_error"):
+        if is_denoised(own := options.columns.get(name, "")):
+            raise InputError(
+                f"{own} is de-noised already, and a prior must not count twice; "
+                "use the measured parallaxes and their errors"
+            )
     columns = dict(zip(COLOURS[1:], options.extra_colours, strict=False))
     colours, bands = COLOURS, list(DENOISING_BANDS)
     if stored:
@@ -69,6 +76,8 @@ def prepared(
     if not in_diagram(options, stored):
         stars = stars.assign(**_implied(stars, bands))
         zero_point = zero_points(stars, options.zero_point)
+        if options.zero_point == "auto" and np.isfinite(zero_point).any():
+            _refuse_corrected(options.columns.get("parallax", ""))
         added = {
             "zero_point": np.nan_to_num(zero_point),
             "shared_error": shared_errors(stars, zero_point),
@@ -80,6 +89,14 @@ def prepared(
     if bands:
         stars.attrs["bands"] = bands
     return stars
+
+
+def _refuse_corrected(name: str) -> None:
+    if re.search("cor|zp|zero", name, re.IGNORECASE):
+        raise InputError(
+            f"by its name, {name} is corrected for the zero point already. If it is, "
+            "add --zero-point none; if not, rename it"
+        )
 
 
 def _implied(stars: pd.DataFrame, bands: Mapping[str, str]) -> dict[str, Any]:

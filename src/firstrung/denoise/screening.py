@@ -13,6 +13,7 @@ Flags = NDArray[np.object_]
 
 OUTSIDE_PRIOR = "outside_prior"
 FAILED_CHECK = "failed_check"
+TOO_DISTANT = "too_distant"
 OUTSIDE_WINDOW = "outside_window"
 CUT_BY_WINDOW = "cut_by_window"
 
@@ -48,6 +49,23 @@ def known(stars: pd.DataFrame, name: str) -> Mask:
 
 def has_parallax(stars: pd.DataFrame) -> Mask:
     return known(stars, "parallax") & known(stars, "parallax_error")
+
+
+def repeated(stars: pd.DataFrame) -> Mask:
+    """The rows that repeat an earlier one's star, as a cross-match leaves them.
+
+    With rounded numbers, different stars can be alike. So it takes the same parallax
+    and error, and the same identifier; failing that, position; or else photometry.
+    """
+    repeats = np.zeros(len(stars), bool)
+    suspects = np.flatnonzero(stars["parallax"].duplicated(keep=False))
+    for names in (["source_id"], ["ra", "dec"], ["mag", "colour"]):
+        if set(names) <= set(stars):
+            marks = stars[["parallax", "parallax_error", *names]].iloc[suspects]
+            whole = marks.notna().all(axis=1).to_numpy()
+            repeats[suspects[whole]] = marks[whole].duplicated()
+            suspects = suspects[~whole]
+    return repeats
 
 
 def flags_for(stars: pd.DataFrame, usable: Mapping[str, Mask]) -> Flags:

@@ -36,8 +36,9 @@ def zero_points(stars: pd.DataFrame, choice: float | Literal["auto", "none"]) ->
         column(stars, name).clip(*limits) for name, limits in _CALIBRATED.items()
     )
     latitude = column(stars, "ecl_lat")
-    if np.isnan(latitude).any():
-        latitude = latitudes(column(stars, "ra"), column(stars, "dec"))[1]
+    if (lacking := np.isnan(latitude)).any():
+        computed = latitudes(column(stars, "ra"), column(stars, "dec"))[1]
+        latitude = np.where(lacking, computed, latitude)
     # A solution has one of the two colours, which tells its kind.
     solution = np.where(np.isfinite(nu_eff), 31, 95)
     return lindegren_zero_point(g_mag, nu_eff, pseudocolour, latitude, solution)

@@ -83,9 +83,10 @@ def _zero_point_line(stars: pd.DataFrame, choice: str) -> str:
         shared = stars["shared_error"].median()
         return (
             f"Zero point: unknown, so the intervals allow for {shared:.2f} mas. For "
-            "Gaia, add the columns nu_eff_used_in_astrometry and pseudocolour, or give "
-            "--zero-point"
+            "Gaia it takes G, a position, nu_eff_used_in_astrometry and pseudocolour; "
+            "or give --zero-point"
         )
     median = stars["zero_point"][~unknown].median()
-    others = f"; unknown for {unknown.mean():.1%} of the stars" * bool(unknown.any())
+    share = f"{100 * unknown.mean():.2g}%"
+    others = f"; unknown for {share} of the stars" * bool(unknown.any())
     return f"Zero point: {median:+.3f} mas subtracted, in the median{others}"

@@ -131,6 +131,11 @@ def key(name: str) -> str:
     return "_" * name.startswith("_") + re.sub(r"[\s_\-$\\{}()]", "", name)
 
 
+def is_denoised(name: str) -> bool:
+    """Whether it is a posterior's column, such as `firstrung denoise` adds."""
+    return bool(re.fullmatch(r"(parallax|distance)(mean|std|q\d+)", key(name)))
+
+
 def band_names(band: str) -> list[str]:
     # A bare b is the Galactic latitude.
     bare = [] if band == "B" else [band]

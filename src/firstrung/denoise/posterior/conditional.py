@@ -19,6 +19,7 @@ from firstrung.denoise.prior.conditional.model import ConditionalPrior, Predicti
 from firstrung.denoise.screening import (
     FAILED_CHECK,
     OUTSIDE_PRIOR,
+    TOO_DISTANT,
     Flags,
     column,
     flags_for,
@@ -34,6 +35,8 @@ _STARS_A_PREDICTION, _STARS_A_BATCH = 2048, 128
 _NEGLIGIBLE = 1e-6
 _DISC_LENGTH, _DISC_HEIGHT = 2.6, 1.0  # kpc
 _UNMEASURED = 1e6  # mas
+# However many stars show a parallax of under this many shared errors, it may be zero.
+_LEAST_SHARED_ERRORS = 3
 
 
 def screen(stars: pd.DataFrame, prior: ConditionalPrior) -> Flags:
@@ -59,12 +62,11 @@ def batches(
         sin_b = np.fmin(
             np.abs(galactic_sine(column(table, "ra"), column(table, "dec"))), 1
         )
-    kept = seen.edges + np.array([1, -1, 1])[:, None] * seen.error
-    outside = (
-        seen.outside
-        | (parallax > kept[2])
-        | (kept[0] < parallax) & (parallax < kept[1])
-    )
+    # A star that the prior's own table would have lost, by over an error, to its cut.
+    negative, least, greatest = seen.edges + np.array([[1], [-1], [1]]) * seen.error
+    cut_away = (parallax > greatest) | (negative < parallax) & (parallax < least)
+    outside = seen.outside | cut_away
+    distant = np.zeros(len(rows), bool)
     for first in range(0, len(rows), _STARS_A_PREDICTION):
         part = slice(first, first + _STARS_A_PREDICTION)
         predicted = prior.predict(seen[part])
@@ -74,13 +76,16 @@ def batches(
             predicted, parallax[part], shared[part], sin_b[part]
         ):
             outside[part][some] |= moments[:, 2] > 0.5
+            in_errors = moments[:, 0] / shared[part][some]
+            distant[part][some] = in_errors < _LEAST_SHARED_ERRORS
             yield Batch(rows[part][some], mixtures, moments[:, :2])
 
     values = dict(zip(prior.predictors.axes, seen.values, strict=True))
     failed = np.zeros(len(rows), bool)
     for one in prior.check.failures if prior.check else ():
         failed |= one.holds(values)
-    for flag, chosen in ((OUTSIDE_PRIOR, outside), (FAILED_CHECK, failed)):
+    doubts = {OUTSIDE_PRIOR: outside, FAILED_CHECK: failed, TOO_DISTANT: distant}
+    for flag, chosen in doubts.items():
         flags[rows[chosen & (flags[rows] == "")]] = flag
 
 

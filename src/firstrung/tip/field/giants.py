@@ -1,6 +1,5 @@
 """From a user's table to the stars that the field likelihood can take."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,7 +13,7 @@ from firstrung.files import name_of
 from firstrung.numerics.sphere import galactic
 from firstrung.sample.nominal import nominal_absolute_mag
 from firstrung.sample.selection import Selection
-from firstrung.tables.names import TIP_BANDS, key
+from firstrung.tables.names import TIP_BANDS, is_denoised
 from firstrung.tables.read import standardise
 from firstrung.tip.field.parallax_cuts import cuts_within_window
 from firstrung.tip.populations.colours import with_limits
@@ -34,8 +33,6 @@ _FOR_POPULATIONS = (
     *("colour", "colour_error", "bp_rp", "extinction"),
     *("ra", "dec", "longitude", "latitude", "ruwe"),
 )
-# The `key` of each column that `firstrung denoise` adds.
-_DENOISED = re.compile(r"(parallax|distance)(mean|std|q\d+)")
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ def load_giants(
     if model not in MIN_SIN_B:
         raise InputError(f"no model is named {model!r}; choose paper or populations")
     for column in (columns or {}).values():
-        if _DENOISED.fullmatch(key(column)):
+        if is_denoised(column):
             raise InputError(
                 f"{column} is de-noised, and so already holds a luminosity prior; the "
                 "tip must be fitted to measured parallaxes and their errors"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from firstrung.denoise.screening import column
+from firstrung.errors import InputError
 from firstrung.xd.mixture import Floats
 
 
@@ -19,6 +20,10 @@ class Errors:
 
     scale: float | None
     floor: float
+
+    def __post_init__(self) -> None:
+        if (self.scale is not None and self.scale <= 0) or self.floor < 0:
+            raise InputError("the scale must be positive, and the floor not negative")
 
     @property
     def learnt(self) -> bool:

@@ -96,6 +96,10 @@ class Member:
     covariance: Array
     group_variances: Array
 
+    def __post_init__(self) -> None:
+        if (self.group_variances < 0).any():
+            raise InputError("a group's variance is negative")
+
     def predict(self, stars: Seen, learn_errors: bool) -> Prediction:
         seen = self.network.forward(stars.inputs)
         prior, error = mixture_from(seen.outputs, self.groups, stars, learn_errors)

@@ -44,6 +44,8 @@ class Predictors:
     def __post_init__(self) -> None:
         if self.frame.shape != (3, 3) or self.ranges.shape != (4, len(self.axes)):
             raise InputError("the predictors' frame or ranges have the wrong shape")
+        if not (self.ranges[1] > 0).all():
+            raise InputError("the predictors' spreads must be positive")
 
     @classmethod
     def of(cls, stars: pd.DataFrame, wanted: Sequence[str]) -> Self:
