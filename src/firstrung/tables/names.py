@@ -34,8 +34,20 @@ ALIASES = {
     "pseudocolour": "pseudocolour pscol",
     "ecl_lat": "ecl_lat ELAT",
     # Artificial stars, as put in and as measured.
-    "mag_in": "mag_in input_mag mag_input F814W_in I_in",
-    "mag_out": "mag_out output_mag mag_output F814W_out I_out",
+    "mag_in": "mag_in input_mag mag_input F814W_in I_in F090W_in",
+    "mag_out": "mag_out output_mag mag_output F814W_out I_out F090W_out",
+    "colour_in": "colour_in input_colour colour_input",
+    # A galaxy's stars: their place on the image, and how well each band was measured.
+    "x": "x x_image",
+    "y": "y y_image",
+    "sharpness": "sharpness sharp_mag2 SHARP2 sharp_I F814W_SHARP F090W_SHARP sharp",
+    "crowding": "crowding crowd_mag2 CROWD2 crowd_I F814W_CROWD F090W_CROWD crowd",
+    "other_sharpness": "other_sharpness sharp_mag1 SHARP1 sharp_V F606W_SHARP "
+    "F555W_SHARP F475W_SHARP F150W_SHARP",
+    "other_crowding": "other_crowding crowd_mag1 CROWD1 crowd_V F606W_CROWD "
+    "F555W_CROWD F475W_CROWD F150W_CROWD",
+    # The blue band as DOLPHOT transforms it to Johnson's, which tells the filter.
+    "transformed_blue": "mag_mag1 MAG1_JC mag_V",
 }
 
 UNITS = {
@@ -43,7 +55,7 @@ UNITS = {
     "parallax": "mas",
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
-    **dict.fromkeys(["mag_in", "mag_out", "reddening"], "mag"),
+    **dict.fromkeys(["mag_in", "mag_out", "colour_in", "reddening"], "mag"),
     **dict.fromkeys(["j_m", "j_msigcom", "ks_m", "ks_msigcom"], "mag"),
     **dict.fromkeys(["i_jkc_mag", "v_jkc_mag"], "mag"),
 }
@@ -56,6 +68,8 @@ BANDS = {
     "F606W": "F606W_VEGA",
     "F555W": "F555W_VEGA",
     "F475W": "F475W_VEGA",
+    "F090W": "F090W_VEGA",
+    "F150W": "F150W_VEGA",
     UNNAMED: "inst_vega_mag1 inst_vega_V MAG1_ACS",
     "I": "i_jkc_mag Icmag m_I",
     "V": "v_jkc_mag m_V",
@@ -91,6 +105,8 @@ _ERRORS = {
     "F606W_VEGA": "F606W_ERR",
     "F555W_VEGA": "F555W_ERR",
     "F475W_VEGA": "F475W_ERR",
+    "F090W_VEGA": "F090W_ERR",
+    "F150W_VEGA": "F150W_ERR",
 }
 
 
@@ -115,6 +131,7 @@ TIP_BANDS = (
     Bands("F814W", "F475W", "F814W"),
     Bands("I", "V", "I"),
 )
+GALAXY_BANDS = (*TIP_BANDS, Bands("F090W", "F090W", "F150W"))
 DENOISING_BANDS = (
     Bands("G", "BP", "RP"),
     Bands("Hp", "B", "V"),

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
@@ -13,6 +15,7 @@ from firstrung.sample.selection import Selection
 from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
 from firstrung.tip.populations.limits import Limits
+from firstrung.tip.galaxy.bands import EXTINCTION_ERROR
 
 # The p-value at which a model is taken not to fit.
 REJECTED = 0.01
@@ -182,6 +185,16 @@ class Bootstrap:
     resamplings: int
     parameters: dict[str, Spread]
 
+    @classmethod
+    def of(cls, draws: list[dict[str, float]]) -> Self:
+        """From the free parameters' values in each resampling."""
+        spreads = {}
+        for name in draws[0]:
+            values = [draw[name] for draw in draws]
+            lower, upper = np.quantile(values, [0.15865, 0.84135]).tolist()
+            spreads[name] = Spread(float(np.std(values)), lower, upper)
+        return cls(len(draws), spreads)
+
 
 @dataclass(frozen=True)
 class Modulus:
@@ -193,19 +206,52 @@ class Modulus:
     upper: float | None
 
 
+@dataclass(frozen=True)
+class Rival:
+    """Another maximum of the tip's posterior, and its share of the probability."""
+
+    tip: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class FieldRow:
+    """One of a galaxy's fields: its own tip, or the reason why it has none.
+
+    `weight` is its share in the galaxy's tip. An `outlier` disagrees with the others,
+    and hardly counts.
+    """
+
+    source: str
+    tip: Estimate | None
+    reason: str | None
+    outlier: bool
+    weight: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class GalaxyFit(Fit):
-    """A fit of one field of a galaxy. Magnitudes are corrected for `extinction`.
+    """A fit of a galaxy's fields. Magnitudes are corrected for `extinction`.
+
+    The tip of the diagram model is the median of its posterior. Of several fields, all
+    else is their weighted mean, or is that of the weightiest.
 
     Attributes:
+        model: "diagram", of colour and magnitude; or "paper", of magnitudes alone.
+        colour: The colour to which the tip refers, in `bands`.
+        giants_colour: The median colour of the giants just below the tip.
+        giants_dimming: How much fainter the tip is at that colour.
+        statistical_error: The tip's error without `field_scatter`.
+        field_scatter: How far fields of one galaxy differ beyond their noise.
+        dimmed_share: The share of the giants that the galaxy's own dust or metals dim.
         window: The range of magnitude that was fitted.
-        priors: Mean and standard deviation, by parameter, after any narrowing.
+        priors: Mean and standard deviation, by parameter.
         artificial_stars: Whether they gave completeness, bias and scatter.
         edge_significance: In standard deviations; None if the tip was fixed.
         contrast: The stars in the half magnitude below the tip over those above it.
         sobel_edge: The tip by an edge filter, which needs no model.
         inferred_completeness: Where half the stars are lost, and over what width.
-        tip_with_free_slopes: The tip before the priors were narrowed.
+        tip_with_free_slopes: In a stored fit of 0.1.0, before priors were narrowed.
         calibration: The tip's absolute magnitude and error, which give the distance.
     """
 
@@ -228,6 +274,20 @@ class GalaxyFit(Fit):
     calibration: tuple[float, float] | None = None
     distance_modulus: Modulus | None = None
     megaparsecs: float | None = None
+    model: Literal["paper", "diagram"] = "paper"
+    colour: float | None = None
+    giants_colour: float | None = None
+    giants_dimming: float | None = None
+    statistical_error: float | None = None
+    field_scatter: float | None = None
+    dimmed_share: float | None = None
+    rivals: list[Rival] | None = None
+    fields: list[FieldRow] | None = None
+    zero_point: str | None = None
+
+    @property
+    def extinction_error(self) -> float:
+        return EXTINCTION_ERROR * self.extinction
 
     @property
     def resampled_tip(self) -> Spread | None:
@@ -247,7 +307,10 @@ class GalaxyFit(Fit):
         )
 
     def with_distance(self, absolute: float, error: float = 0.0) -> Self:
-        """With the distance for a tip of magnitude `absolute` ± `error`."""
+        """With the distance for a tip of magnitude `absolute` ± `error`.
+
+        The modulus's error also holds that of the extinction.
+        """
         absolute, error = without_unit((absolute, error), "mag")
         if not (-6 < absolute < -2 and 0 <= error < 1):
             raise InputError(
@@ -255,12 +318,12 @@ class GalaxyFit(Fit):
                 "magnitude of the tip (near -4) with its error"
             )
         tip = self.cautious_tip
-        value = tip.value - absolute
+        value, others = tip.value - absolute, math.hypot(error, self.extinction_error)
         lower, upper = (
-            None if end is None else value + sign * math.hypot(end - tip.value, error)
+            None if end is None else value + sign * math.hypot(end - tip.value, others)
             for sign, end in ((-1, tip.lower), (1, tip.upper))
         )
-        total = None if tip.error is None else math.hypot(tip.error, error)
+        total = None if tip.error is None else math.hypot(tip.error, others)
         return replace(
             self,
             calibration=(absolute, error),

@@ -17,7 +17,7 @@ from firstrung.report.figures.style import (
     new_figure,
 )
 from firstrung.tip.galaxy.completeness import with_logistic_loss
-from firstrung.tip.galaxy.edge import sobel_response
+from firstrung.tip.galaxy.counts import sobel_response
 from firstrung.tip.galaxy.frame import frame_between
 from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import GalaxyFit

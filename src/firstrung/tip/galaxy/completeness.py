@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from firstrung.tip.galaxy.edge import covered_range
+from firstrung.tip.galaxy.counts import covered_range
 from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
 from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
 

@@ -1,241 +1,162 @@
-"""The fit of a galaxy's tip, from a table of stars to a distance."""
+"""The fit of a galaxy's tip, from tables of stars to a distance."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from firstrung.branch.typical import SLOPE_PRIORS
-from firstrung.errors import FitError, InputError
-from firstrung.fitting.parameters import checked_values
-from firstrung.fitting.result import Estimate, Maximum
-from firstrung.settings import without_unit
-from firstrung.tip.galaxy.completeness import with_any_loss
-from firstrung.tip.galaxy.edge import (
-    LEAST_STEP,
-    contrast,
-    covered_range,
-    find_edge,
-    sobel_edge,
-)
-from firstrung.tip.galaxy.frame import (
-    PARAMETERS,
-    Frame,
-    Priors,
-    bootstrap_intervals,
-    frame_around,
-)
-from firstrung.tip.galaxy.settings import MAX_BOOTSTRAP, FieldSettings
-from firstrung.tip.galaxy.stars import Photometry, prepare_photometry
+from firstrung.errors import InputError
+from firstrung.files import PathLike, name_of
+from firstrung.tip.galaxy.field import FieldResult, measure_field
+from firstrung.tip.galaxy.joint import combine
+from firstrung.tip.galaxy.settings import FieldSettings
+from firstrung.tip.galaxy.shape import Priors, checked_shape
+from firstrung.tip.galaxy.stars import Photometry, TooFewStarsError, prepare_photometry
+from firstrung.tip.galaxy.zero_point import ZeroPoint
 from firstrung.tip.result import GalaxyFit
 
-# How far free slopes may move the tip from where fixed ones put it, in mag.
-EDGE_TOLERANCE = 0.04
-
-_FEW_STARS = 100
-_BAD_FIT, _GOOD_FIT = 0.001, 0.05
+Model = Literal["diagram", "paper"]
 
 
-def fit_galaxy(
-    table: Any,
-    *,
-    artificial_stars: Any = None,
-    calibration: tuple[float, float] | None = None,
-    **options: Any,
-) -> GalaxyFit:
-    """Fit tip, alpha, beta and gamma (Li et al. 2022, Eq. 7) to a galaxy's stars.
+def fit_galaxy(table: Any, **options: Any) -> GalaxyFit:
+    """Fit the tip of a galaxy's red giant branch, with alpha, beta and gamma.
 
     Args:
-        table: A path, frame, astropy table or dict with I or F814W and its error.
-        artificial_stars: A table of `mag_in` and `mag_out` (empty if not recovered).
-            It gives completeness, bias and scatter, in place of the quoted errors.
-        calibration: The tip's absolute magnitude and its error, for the distance.
+        table: A path, frame, astropy table or dict with I, F814W or F090W and its error,
+            and best with a colour. A list of them are fields of one galaxy. An entry of
+            the list may be a pair: a table, and a dict of that field's own settings.
 
     Keyword Args:
-        guess: The tip, to within 0.5 mag. Without it the whole table is searched.
-        window: Stars within this many magnitudes of the tip are fitted.
-        colour_range: Keep only the stars between these colours.
-        extinction: Subtracted from every magnitude. The guess and the result are of
-            the corrected magnitudes.
-        reddening: Subtracted from every colour, before the cut.
-        columns: The column to take for a quantity, as in `{"mag": "F814W"}`.
+        artificial_stars: A table of `mag_in`, `mag_out` (empty if not recovered) and
+            perhaps `colour_in`; or DOLPHOT's. It gives the loss, bias and scatter.
+        guess, extinction, colour_range, ...: Any of `FieldSettings`.
+        dust_maps: The SFD map's files. By default they are fetched if they are needed.
+        zero_point: For the distance: "jang-lee", "rizzi" or a `ZeroPoint`.
+        calibration: In its place, the tip's absolute magnitude and its error.
+        model: "diagram", or the "paper"'s fit of magnitudes alone. The second is the
+            default if the tip or both slopes are held, or `stay_on_edge` is false.
         fixed: Parameters to hold. The others are fitted.
         priors: Mean and standard deviation of Gaussian priors, by parameter.
-        stay_on_edge: Narrow the priors if free slopes draw the tip off the edge, as
-            they do on most real photometry. The intervals then span both fits.
-        bootstrap: The number of resamplings. By default there are 100 if the model
-            fits badly, and else none.
+        stay_on_edge: False lets free slopes draw the tip off the edge, as they do in
+            the paper's fit of most real photometry.
+        bootstrap: The number of resamplings of one field. By default there are 100 if
+            the paper's model fits badly, and else none.
         seed: For the bootstrap.
 
     Raises:
-        InputError: The table or an argument cannot be used.
-        FitError: The stars show no edge that can be taken for the tip.
+        InputError: A table or an argument cannot be used.
+        FitError: The stars show no tip.
     """
-    field = {name: options.pop(name, None) for name in FieldSettings.model_fields}
-    field = {name: value for name, value in field.items() if value is not None}
-    photometry = prepare_photometry(table, artificial_stars, **field)
-    fit = fit_photometry(photometry, **options)
-    return fit if calibration is None else fit.with_distance(*calibration)
+    return examine_galaxy(table, **options).fit()
 
 
-def fit_photometry(
-    photometry: Photometry,
+@dataclass(frozen=True)
+class Examination:
+    """A galaxy's fields, read and scanned. They can be drawn even if they give no fit.
+
+    A field with too few stars has no photometry, and a held tip needs no scan.
+    """
+
+    photometries: list[Photometry | None]
+    results: list[FieldResult]
+    model: Model
+    options: dict[str, Any]
+    distance: ZeroPoint | tuple[float, float] | None
+
+    def fit(self) -> GalaxyFit:
+        if self.model == "paper" and (photometry := self.photometries[0]):
+            # Its optimiser is slow to load, and the default model does without it.
+            from firstrung.tip.galaxy.paper import fit_paper
+
+            fit = fit_paper(photometry, next(iter(self.results), None), **self.options)
+        else:
+            fit = combine(self.results)
+        if isinstance(self.distance, ZeroPoint):
+            return self.distance.distance_of(fit)
+        return fit if self.distance is None else fit.with_distance(*self.distance)
+
+
+def examine_galaxy(
+    table: Any,
     *,
+    zero_point: ZeroPoint | str | None = None,
+    calibration: tuple[float, float] | None = None,
+    model: Model | None = None,
     fixed: Mapping[str, float] | None = None,
-    priors: Priors = SLOPE_PRIORS,
+    priors: Priors | None = None,
     stay_on_edge: bool = True,
     bootstrap: int | None = None,
     seed: int = 1,
-) -> GalaxyFit:
-    """`fit_galaxy` of stars that are already read, for several fits of one table."""
-    if bootstrap and not 10 <= bootstrap <= MAX_BOOTSTRAP:
-        raise InputError(f"bootstrap = {bootstrap} is outside 10 to {MAX_BOOTSTRAP:,}")
-    settings, fixed = photometry.settings, checked_values(fixed or {}, PARAMETERS)
-    guess, window = settings.guess, settings.window
-    priors = {n: prior for n, prior in _checked(priors).items() if n not in fixed}
-    slopes = {
-        name: fixed.get(name, priors.get(name, usual)[0])
-        for name, usual in SLOPE_PRIORS.items()
-    }
-    try:
-        edge = None if "tip" in fixed else find_edge(photometry.mag, guess)
-        centre = edge.mag if edge else (fixed["tip"] if guess is None else guess)
-        photometry = with_any_loss(photometry, {"tip": centre, **slopes}, window)
-        if edge:
-            first = frame_around(photometry, centre, window)
-            anchor = first.fit(slopes | fixed, {}, intervals=["tip"])["tip"]
-            centre = round(anchor.value, 2)
-        frame = frame_around(photometry, centre, window)
-    except FitError as error:
-        raise FitError(f"{photometry.source}: {error}") from None
+    **reading: Any,
+) -> Examination:
+    """All of `fit_galaxy` but the verdict."""
+    tables = list(table) if isinstance(table, list) else [table]
+    if not tables:
+        raise InputError("there is no table to fit")
+    fixed, _ = checked_shape(fixed, priors or {}, bootstrap)
+    if isinstance(zero_point, str):
+        zero_point = ZeroPoint.published(zero_point)
+    if zero_point and calibration is not None:
+        raise InputError("give a zero point or a calibration, and not both")
+    if zero_point and zero_point.shape is not None:
+        fixed, model = zero_point.holding(fixed), model or zero_point.model
+        priors = {**SLOPE_PRIORS, **(priors or {}), **zero_point.priors}
+    if model is None:
+        held = "tip" in fixed or (
+            len(tables) == 1 and SLOPE_PRIORS.keys() <= fixed.keys()
+        )
+        model = "paper" if held or not stay_on_edge else "diagram"
+    if model not in ("diagram", "paper"):
+        raise InputError(f"no model is named {model!r}; choose diagram or paper")
+    if len(tables) > 1 and (model == "paper" or bootstrap):
+        raise InputError("the paper's fit and the bootstrap take one table at a time")
+    if len(tables) > 1 and reading.get("artificial_stars") is not None:
+        raise InputError("each field needs its own artificial stars")
 
-    best = loose = frame.fit(fixed, priors)
-    narrowed: Priors = priors
-    if edge and not SLOPE_PRIORS.keys() <= fixed.keys():
-        scatter = float(photometry.response.at(centre)[2])
-        if _is_off_the_edge(frame, loose, anchor, scatter):
-            best, narrowed = _on_the_edge(frame, loose, anchor, priors, stay_on_edge)
-    tip, goodness = best["tip"].value, frame.goodness(best)
-    notes = [*photometry.notes, *(edge.doubts if edge else ()), *best.notes]
-    reach = min(0.5, covered_range(photometry.mag)[1] - tip)
-    fit = GalaxyFit(
-        **vars(replace(best, notes=notes)),
-        n_stars=len(frame.mag),
-        source=photometry.source,
-        window=frame.window,
-        colour_range=settings.colour_range,
-        extinction=settings.extinction,
-        reddening=settings.reddening,
-        priors=dict(narrowed),
-        artificial_stars=photometry.measured,
-        goodness=goodness,
-        edge_significance=edge.significance if edge else None,
-        scatter_at_tip=float(photometry.response.at(tip)[2]),
-        contrast=contrast(photometry.mag, tip, reach),
-        sobel_edge=sobel_edge(photometry.mag, tip),
-        inferred_completeness=photometry.inferred_loss,
-        tip_with_free_slopes=None if narrowed == priors else loose["tip"].value,
-        bands=photometry.stars.attrs.get("bands"),
-        simulated=bool(photometry.stars.attrs.get("simulated")),
-        truth=photometry.stars.attrs.get("truth"),
-    )
-    if bootstrap is None and edge and goodness.p_value < _BAD_FIT:
-        bootstrap = 100
-    if bootstrap:
-        resampled = bootstrap_intervals(frame, fit, narrowed, bootstrap, seed)
-        fit = replace(fit, bootstrap=resampled)
-    return _judged(fit, frame)
+    priors = SLOPE_PRIORS if priors is None else priors
+    options = {"fixed": fixed, "priors": priors, "bootstrap": bootstrap, "seed": seed}
+    photometries, results = [], []
+    for one in _photometries(tables, reading):
+        photometries.append(one if isinstance(one, Photometry) else None)
+        if not isinstance(one, Photometry):
+            results.append(one)
+        elif model == "diagram":
+            results.append(measure_field(one, **options))
+        elif "tip" not in fixed:
+            results.append(measure_field(one))
+    return Examination(photometries, results, model, options, zero_point or calibration)
 
 
-def _checked(priors: Priors) -> Priors:
-    means = checked_values({n: mean for n, (mean, _) in priors.items()}, PARAMETERS)
-    widths = {n: without_unit(priors[n][1], PARAMETERS[n].unit) for n in means}
-    for name, width in widths.items():
-        if not 0 < width < math.inf:
-            raise InputError(f"the prior on {name} needs a positive width")
-    return {name: (means[name], widths[name]) for name in means}
-
-
-def _tolerance(anchor: Estimate) -> float:
-    return max(EDGE_TOLERANCE, 2 * (anchor.half_width or 0))
-
-
-def _is_off_the_edge(
-    frame: Frame, fit: Maximum, anchor: Estimate, scatter: float
-) -> bool:
-    """Whether free slopes have moved the tip, and something speaks against them.
-
-    Within the scatter a slope and a step look alike, so wrong fixed slopes misplace the
-    tip by up to that much. Free ones are believed that far, if they fit the counts.
-    """
-    shift = abs(fit["tip"].value - anchor.value)
-    if shift <= _tolerance(anchor):
-        return False
-    return shift > scatter or frame.goodness(fit).p_value < _GOOD_FIT
-
-
-def _spanning(estimate: Estimate, other: Estimate) -> Estimate:
-    """`estimate`, with an error and an interval that allow for `other`."""
-    ends = [estimate.lower, estimate.upper, other.lower, other.value, other.upper]
-    known = [estimate.value, *(end for end in ends if end is not None)]
-    error = math.hypot(estimate.error or 0, other.value - estimate.value)
-    return replace(estimate, error=error, lower=min(known), upper=max(known))
-
-
-def _on_the_edge(
-    frame: Frame, fit: Maximum, anchor: Estimate, priors: Priors, stay: bool
-) -> tuple[Maximum, Priors]:
-    """The fit with the widest priors, up to those given, that keep the tip on the edge.
-
-    Real counts are no broken power law: the asymptotic giants crowd towards the tip,
-    and metal-rich giants round its shoulder. Free slopes fit that shoulder instead, and
-    with thousands of stars no fixed prior can stop them.
-    """
-    loose, free = fit, fit["tip"].value
-    slopes = priors.keys() & SLOPE_PRIORS.keys()
-    note = (
-        f"free slopes have drawn the tip {free - anchor.value:+.2f} mag off the edge, "
-        f"which fixed ones put at {anchor.value:.3f}"
-    )
-    if not stay or not slopes:
-        return fit.with_note(note), priors
-    for narrowing in (4, 16, 64, 256):
-        narrow = {
-            name: (mean, width / narrowing if name in slopes else width)
-            for name, (mean, width) in priors.items()
+def _photometries(
+    tables: Sequence[Any], reading: Mapping[str, Any]
+) -> Iterator[Photometry | FieldResult]:
+    """Each field's stars; or, among several, its refusal if it has too few."""
+    for number, entry in enumerate(tables, 1):
+        table, own = entry if isinstance(entry, tuple) else (entry, {})
+        field = {
+            name: value
+            for name, value in {**reading, **own}.items()
+            if value is not None
         }
-        fit = frame.fit(fit.fixed, narrow)
-        if abs(fit["tip"].value - anchor.value) <= _tolerance(anchor):
-            note = (
-                f"the slopes' priors were narrowed {narrowing} times to keep the tip "
-                "on the edge. Unnarrowed they move it by "
-                f"{free - fit['tip'].value:+.2f} mag, so the intervals and errors "
-                "have been widened to span both fits"
+        artificial, maps = (
+            field.pop("artificial_stars", None),
+            field.pop("dust_maps", ()),
+        )
+        source = name_of(table, "table" if len(tables) == 1 else f"table {number}")
+        maps = maps or _dust_maps(FieldSettings(**field))
+        try:
+            yield prepare_photometry(
+                table, artificial, source=source, dust_maps=maps, **field
             )
-            widened = {n: _spanning(fit[n], loose[n]) for n in fit.parameters}
-            return replace(fit, parameters=widened).with_note(note), narrow
-    return fit.refused(note), priors
+        except TooFewStarsError as error:
+            if len(tables) == 1:
+                raise
+            yield FieldResult(source, str(error).removeprefix(f"{source}: "))
 
 
-def _judged(fit: GalaxyFit, frame: Frame) -> GalaxyFit:
-    """`fit`, with what speaks against it."""
-    tip, goodness = fit["tip"], fit.goodness
-    if (below := int((frame.mag > tip.value).sum())) < _FEW_STARS:
-        fit = fit.with_note(
-            f"only {below} stars lie below the tip; it may come out faint"
-        )
-    if goodness.p_value < _BAD_FIT:
-        fit = fit.with_note(
-            f"the counts are not a broken power law (deviance {goodness.deviance:.0f} "
-            f"for {goodness.degrees} degrees of freedom), so take the bootstrap's "
-            "interval where it is the wider"
-        )
-    if abs(fit.sobel_edge - tip.value) > 0.15:
-        fit = fit.with_note(
-            f"the Sobel edge, {fit.sobel_edge:.2f}, disagrees with the fitted tip"
-        )
-    if not tip.fixed and not fit["beta"].fixed and fit["beta"].value < LEAST_STEP:
-        return fit.refused("the counts have no step at the fitted tip")
-    # The bounds hold any giant branch. A shape at one is not of the stars, but of a
-    # wrong completeness or scatter, which moves the tip too.
-    return replace(fit, usable=fit.converged)
+def _dust_maps(settings: FieldSettings) -> list[PathLike]:
+    if not settings.needs_dust_map or settings.ra is None or settings.dec is None:
+        return []
+    from firstrung.tip.galaxy.dust import fetch_dust_map
+
+    return [fetch_dust_map(settings.ra, settings.dec)]

@@ -1,4 +1,4 @@
-"""A window around a galaxy's tip, and the fits that can be made in it."""
+"""A window around a galaxy's tip, and the paper's fits that can be made in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,26 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, kl_div
 
-from firstrung.branch.typical import SLOPE
 from firstrung.errors import FitError
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.parameters import GaussianPrior, Parameter
 from firstrung.fitting.result import Maximum
 from firstrung.fitting.surface import Surface
-from firstrung.tip.galaxy.edge import covered_range
+from firstrung.tip.galaxy.counts import covered_range
 from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
+from firstrung.tip.galaxy.shape import PARAMETERS, Priors
 from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
-from firstrung.tip.result import Bootstrap, Deviance, Spread
+from firstrung.tip.result import Bootstrap, Deviance
 
-# Mean and standard deviation, by parameter.
-Priors = Mapping[str, tuple[float, float]]
-
-PARAMETERS = {
-    "tip": Parameter(25.0, -90.0, 90.0, 0.02, unit="mag"),
-    "alpha": Parameter(SLOPE, -2.0, 3.0, 0.03),
-    "beta": Parameter(0.5, 0.0, 2.5, 0.05),
-    "gamma": Parameter(SLOPE, -2.0, 4.0, 0.1, mimics="beta"),
-}
 _TIP_REACH = 0.5
 _MOST_SCATTER = 0.35
 
@@ -145,10 +136,8 @@ def bootstrap_intervals(
         tips = [fit["tip"].value, *frame.trial_tips]
         best = max(tips, key=lambda tip: likelihood(fit.values | {"tip": tip})[0])
         start = surface.position(fit.values | {"tip": best})
-        draws.append(surface.values(surface.climb(start, tolerance=1e-4).position))
-    summary = {}
-    for name in (name for name in fit.parameters if name not in fit.fixed):
-        values = [draw[name] for draw in draws]
-        lower, upper = np.quantile(values, [0.15865, 0.84135]).tolist()
-        summary[name] = Spread(float(np.std(values)), lower, upper)
-    return Bootstrap(count, summary)
+        values = surface.values(surface.climb(start, tolerance=1e-4).position)
+        draws.append(
+            {name: values[name] for name in fit.parameters if name not in fit.fixed}
+        )
+    return Bootstrap.of(draws)

@@ -18,25 +18,38 @@ from firstrung.branch.colour import BLUEST, ColourLaw, reddening
 from firstrung.branch.luminosity import LN_10, smeared
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.vector_math import exp, log
+from firstrung.tip.galaxy.bands import PIVOT
 
-# The colour to which the tip refers (Jang & Lee 2017).
-PIVOT = 1.5
 SEQUENCES = ("poor", "rich", "asymptotic")
 BACKGROUNDS = ("plume", "supergiants", "faint", "foreground")
 # A point of the model is an array in this order. A level is ln(stars per mag), and
 # every width, share and `beta` is held as its logarithm or its log-odds.
 NAMES = (
     *("level", "alpha", "beta", "gamma", "tip_slope", "tip_curvature", "blur"),
-    *("rich_share", "bend", "narrowing", "slope_above", "noise", "onset", "onset_width"),
-    *("dimmed_share", "dimming"),
+    *(
+        "rich_share",
+        "bend",
+        "narrowing",
+        "slope_above",
+        "noise",
+        "onset",
+        "onset_width",
+    ),
+    *("dimmed_share", "dimming", "early_share"),
     *(f"{kind}_{part}" for kind in SEQUENCES for part in ("colour", "slope", "width")),
     *(f"clump_{part}" for part in ("level", "depth", "height", "colour", "width")),
-    *(f"{kind}_{part}" for kind in BACKGROUNDS for part in ("level", "slope", "colour", "width")),
+    *(
+        f"{kind}_{part}"
+        for kind in BACKGROUNDS
+        for part in ("level", "slope", "colour", "width")
+    ),
     *("red_limit", "red_softness", "blue_limit", "blue_softness"),
-)  # fmt: skip
+)
 _LEVEL, _ALPHA, _BETA, _GAMMA, _TIP_SLOPE, _TIP_CURVATURE, _BLUR = range(7)
-_RICH_SHARE, _BEND, _NARROWING, _SLOPE_ABOVE, _NOISE, _ONSET, _ONSET_WIDTH = range(7, 14)
-_DIMMED_SHARE, _DIMMING = range(14, 16)
+_RICH_SHARE, _BEND, _NARROWING, _SLOPE_ABOVE, _NOISE, _ONSET, _ONSET_WIDTH = range(
+    7, 14
+)
+_DIMMED_SHARE, _DIMMING, _EARLY_SHARE = range(14, 17)
 _SEQUENCES, _CLUMP, _BACKGROUNDS, _LOSS = map(
     NAMES.index, ("poor_colour", "clump_level", "plume_level", "red_limit")
 )
@@ -96,7 +109,12 @@ def dimming(colour: float, point: NDArray) -> float:
 
 @kernel
 def _evaluate(
-    cells: Cells, tip: float, point: NDArray, raised: NDArray, stars: NDArray, slopes: NDArray
+    cells: Cells,
+    tip: float,
+    point: NDArray,
+    raised: NDArray,
+    stars: NDArray,
+    slopes: NDArray,
 ) -> None:
     """`raised` is exp(point). Each part adds its own derivatives to `slopes`."""
     tracks, levels = np.empty((len(SEQUENCES), 5)), np.empty(len(_TILTS))
@@ -119,12 +137,16 @@ def _evaluate(
             grain = cells.width[cell] ** 2 / 8
             total = STRAYS
             if not cells.coloured or cells.ln_excess[cell] > -30:
-                total += _giants(cells, row, cell, depth, below, above, point, raised, tracks, by)
+                total += _giants(
+                    cells, row, cell, depth, below, above, point, raised, tracks, by
+                )
 
             if abs(clump_z) < 7:
                 part = clump
                 if cells.coloured:
-                    part = _in_colour(part, colour, 0.0, _CLUMP + 3, point, raised, noise, grain, by)
+                    part = _in_colour(
+                        part, colour, 0.0, _CLUMP + 3, point, raised, noise, grain, by
+                    )
                 by[_CLUMP] = part
                 by[_CLUMP + 1] = part * clump_z / raised[_CLUMP + 2]
                 by[_CLUMP + 2] = part * (clump_z**2 - 1)
@@ -133,7 +155,9 @@ def _evaluate(
                 at, part = _BACKGROUNDS + 4 * kind, levels[kind]
                 if cells.coloured:
                     tilt = -_TILTS[kind] * offset
-                    part = _in_colour(part, colour, tilt, at + 2, point, raised, noise, grain, by)
+                    part = _in_colour(
+                        part, colour, tilt, at + 2, point, raised, noise, grain, by
+                    )
                 by[at], by[at + 1] = part, part * LN_10 * offset
                 total += part
             inverse = 1 / total
@@ -154,16 +178,27 @@ def _evaluate(
 
 @inline
 def _follow(
-    point: NDArray, raised: NDArray, below: float, above: float, error: float, noise: float, tracks: NDArray
+    point: NDArray,
+    raised: NDArray,
+    below: float,
+    above: float,
+    error: float,
+    noise: float,
+    tracks: NDArray,
 ) -> None:
-    """Each sequence in one row, with the noise: the mean and variance of `ln_excess`,
-    and three ratios of which their derivatives are made."""
+    """Each sequence in one row, with the noise: the mean of `ln_excess`; its variance
+    by nature and by noise; and two ratios that turn colours into `ln_excess`."""
     for kind in range(len(SEQUENCES)):
         at = _SEQUENCES + 3 * kind
         law = ColourLaw(
-            BLUEST + raised[at], point[at + 1], point[_BEND], point[_SLOPE_ABOVE],
-            raised[at + 2], point[_NARROWING], BLUEST,
-        )  # fmt: skip
+            BLUEST + raised[at],
+            point[at + 1],
+            point[_BEND],
+            point[_SLOPE_ABOVE],
+            raised[at + 2],
+            point[_NARROWING],
+            BLUEST,
+        )
         excess = raised[at] * exp(reddening(law, below, above))
         lifted = excess + NOISE_REACH * error
         own = (law.width * exp(-law.narrowing * below) * excess / lifted) ** 2
@@ -176,9 +211,18 @@ def _follow(
 
 @inline
 def _giants(
-    cells: Cells, row: int, cell: int, depth: float, below: float, above: float,
-    point: NDArray, raised: NDArray, tracks: NDArray, by: NDArray,
-) -> float:  # fmt: skip
+    cells: Cells,
+    row: int,
+    cell: int,
+    depth: float,
+    below: float,
+    above: float,
+    point: NDArray,
+    raised: NDArray,
+    tracks: NDArray,
+    by: NDArray,
+) -> float:
+    """The giants of both kinds in one cell, per square magnitude."""
     redder = cells.colour[cell] - PIVOT
     x = depth - (point[_TIP_SLOPE] + point[_TIP_CURVATURE] * redder) * redder
     rate, bright_rate = LN_10 * point[_ALPHA], LN_10 * point[_GAMMA]
@@ -186,7 +230,9 @@ def _giants(
     scatter = math.sqrt(variance)
     edge = _PEAK / scatter * exp(-0.5 * x * x / variance)
     # With a step of 1, this is the asymptotic giants, who go on below the tip.
-    both, by_tip, both_by_alpha, whole, by_gamma = smeared(x, scatter, (0.0, rate, 1.0, bright_rate))
+    both, by_tip, both_by_alpha, whole, by_gamma = smeared(
+        x, scatter, (0.0, rate, 1.0, bright_rate)
+    )
     whole /= LN_10
     whole_by_x = rate * whole + edge
     both_by_variance = 0.5 * (rate * whole_by_x - bright_rate * (by_tip + whole_by_x))
@@ -199,7 +245,9 @@ def _giants(
     gap_by_x = fall * gap + edge
     faint, faint_by_x = whole - dimmed * gap, whole_by_x - dimmed * gap_by_x
     faint_by_variance = 0.5 * (
-        rate * whole_by_x - dimmed * fall * gap_by_x - (1 - dimmed) * edge * x / variance
+        rate * whole_by_x
+        - dimmed * fall * gap_by_x
+        - (1 - dimmed) * edge * x / variance
     )
 
     onset_z = (x + point[_ONSET]) / raised[_ONSET_WIDTH]
@@ -208,22 +256,31 @@ def _giants(
     rich = raised[_RICH_SHARE] / (1 + raised[_RICH_SHARE])
     red = raised[_LEVEL] * (1 - above_share)
     old = raised[_LEVEL] * above_share * begun
-    poor_p = rich_p = old_p = 1.0
     if cells.coloured:
-        poor_p = _on_track(cells, row, cell, 0, red * faint * (1 - rich), below, above, tracks, by)
-        rich_p = _on_track(cells, row, cell, 1, red * faint * rich, below, above, tracks, by)
-        old_p = _on_track(cells, row, cell, 2, old * both, below, above, tracks, by)
-    by[_RICH_SHARE] = red * faint * rich * (1 - rich) * (rich_p - poor_p)
-    red *= poor_p + rich * (rich_p - poor_p)
-    old *= old_p
+        early = raised[_EARLY_SHARE] / (1 + raised[_EARLY_SHARE])
+        on_poor = red * faint * (1 - rich) + old * both * early
+        on_rich, on_late = red * faint * rich, old * both * (1 - early)
+        poor_p = _on_track(cells, cell, 0, on_poor, below, above, tracks, by)
+        rich_p = _on_track(cells, cell, 1, on_rich, below, above, tracks, by)
+        late_p = _on_track(cells, cell, 2, on_late, below, above, tracks, by)
+        by[_RICH_SHARE] = on_rich * (1 - rich) * (rich_p - poor_p)
+        by[_EARLY_SHARE] = on_late * early * (poor_p - late_p)
+        red *= poor_p + rich * (rich_p - poor_p)
+        old *= late_p + early * (poor_p - late_p)
 
     by[_LEVEL] = red * faint + old * both
     by[_ALPHA] = (red + old) * both_by_alpha - red * dimmed * gap_by_alpha
     by[_DIMMED_SHARE] = -red * gap * dimmed * (1 - dimmed)
     by[_DIMMING] = -red * dimmed * gap_by_alpha / (LN_10 * raised[_DIMMING])
     by[_GAMMA] = old * by_gamma
-    by[_BETA] = LN_10 * raised[_BETA] * (red * faint * above_share / (1 - above_share) - old * both)
-    by[_BLUR] = 2 * raised[_BLUR] ** 2 * (red * faint_by_variance + old * both_by_variance)
+    by[_BETA] = (
+        LN_10
+        * raised[_BETA]
+        * (red * faint * above_share / (1 - above_share) - old * both)
+    )
+    by[_BLUR] = (
+        2 * raised[_BLUR] ** 2 * (red * faint_by_variance + old * both_by_variance)
+    )
     by[_ONSET] = old * both * (1 - begun) / raised[_ONSET_WIDTH]
     by[_ONSET_WIDTH] = -old * both * (1 - begun) * onset_z
     by_x = red * faint_by_x - old * by_tip + by[_ONSET]
@@ -233,9 +290,15 @@ def _giants(
 
 @inline
 def _on_track(
-    cells: Cells, row: int, cell: int, kind: int, stars: float, below: float, above: float,
-    tracks: NDArray, by: NDArray,
-) -> float:  # fmt: skip
+    cells: Cells,
+    cell: int,
+    kind: int,
+    stars: float,
+    below: float,
+    above: float,
+    tracks: NDArray,
+    by: NDArray,
+) -> float:
     """p(colour) on one sequence, which has `stars` per magnitude."""
     own, noise, lift = tracks[kind, 1], tracks[kind, 2], tracks[kind, 3]
     variance = own + noise + cells.width[cell] ** 2 / 8 * tracks[kind, 4]
@@ -255,9 +318,16 @@ def _on_track(
 
 @inline
 def _in_colour(
-    stars: float, colour: float, shift: float, at: int, point: NDArray, raised: NDArray,
-    noise: float, grain: float, by: NDArray,
-) -> float:  # fmt: skip
+    stars: float,
+    colour: float,
+    shift: float,
+    at: int,
+    point: NDArray,
+    raised: NDArray,
+    noise: float,
+    grain: float,
+    by: NDArray,
+) -> float:
     """`stars` times a Gaussian in colour, whose mean and width stand at `at`."""
     own = raised[at + 1] ** 2
     precision = 1 / (own + noise + grain)

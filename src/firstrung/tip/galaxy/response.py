@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
+from scipy.special import expit, xlogy
 
 from firstrung.errors import InputError
 
@@ -85,6 +86,37 @@ def measured_response(mag_in: NDArray, mag_out: NDArray) -> Response:
         _smooth(centres[seen], bias, found[seen], grid),
         np.exp(_smooth(centres[seen], log_scatter, found[seen], grid)),
     )
+
+
+def measured_loss(
+    mag_in: NDArray, other_in: NDArray | None, found: NDArray
+) -> list[tuple[float, float]]:
+    """Where half of the artificial stars are lost, and over what width, in each band.
+
+    The chance of being found is a constant times a logistic curve in each band. Without
+    the magnitudes in the other band, `other_in`, there is one curve.
+    """
+    mags = np.column_stack([mag_in] if other_in is None else [mag_in, other_in])
+    cells, cell = np.unique(np.round(mags / 0.1), axis=0, return_inverse=True)
+    tried, kept = np.bincount(cell), np.bincount(cell, found)
+
+    def depth(point: NDArray) -> float:
+        limits, widths = point[1:].reshape(2, -1)
+        chance = point[0] * expit((limits - 0.1 * cells) / widths).prod(axis=1) + 1e-6
+        return -float(
+            (xlogy(kept, chance) + xlogy(tried - kept, 1 - chance)).sum() / len(mags)
+        )
+
+    ends, bands = np.quantile(mags[found], 0.9, axis=0), mags.shape[1]
+    bounds = [
+        (0.05, 0.9999),
+        *((end - 3, end + 3) for end in ends),
+        *[(0.03, 1.5)] * bands,
+    ]
+    best = minimize(
+        depth, [0.9, *ends, *[0.3] * bands], method="L-BFGS-B", bounds=bounds
+    ).x
+    return [(limit, width) for limit, width in best[1:].reshape(2, -1).T.tolist()]
 
 
 def _bins(mag: NDArray, least: int) -> list[NDArray[np.intp]]:

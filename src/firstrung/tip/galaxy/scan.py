@@ -1,0 +1,127 @@
+"""The probability of each trial tip, with every other parameter integrated out.
+
+At each trial tip the other parameters are fitted by Fisher scoring, and integrated by
+Laplace's approximation.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
+from scipy.special import gammaln
+
+from firstrung.tip.galaxy.diagram import Grid
+from firstrung.tip.galaxy.model import expected_stars
+from firstrung.tip.galaxy.priors import Prior
+
+# No smooth model is right to better than this share of a cell's stars. So the counts
+# are negative binomial, and a crowded cell cannot outvote the edge.
+MISFIT = 0.15
+_SIZE = MISFIT**-2
+_MOST_STEPS = 25
+# A neighbour's start that gains less than this in ln L has found nothing new.
+_NEWS = 0.3
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The best `point` for one `tip`; `height` is ln L + ln prior, up to a constant."""
+
+    tip: float
+    point: NDArray[np.float64]
+    height: float
+    information: NDArray[np.float64]
+
+    @cached_property
+    def evidence(self) -> float:
+        """ln of the integral over the other parameters, up to a constant."""
+        return self.height - 0.5 * float(np.linalg.slogdet(self.information)[1])
+
+
+def log_likelihood(stars: NDArray, expected: NDArray) -> float:
+    constant = gammaln(stars + _SIZE) - gammaln(_SIZE) - gammaln(stars + 1)
+    return _varying(stars, expected) + float((constant - stars * np.log(_SIZE)).sum())
+
+
+def _varying(stars: NDArray, expected: NDArray) -> float:
+    return float(
+        stars @ np.log(expected) - (stars + _SIZE) @ np.log1p(expected / _SIZE)
+    )
+
+
+def climb(
+    grid: Grid, prior: Prior, tip: float, start: NDArray, tolerance: float
+) -> Trial:
+    """Scoring with Levenberg's damping, until a step gains less than `tolerance`."""
+
+    def at(point: NDArray) -> tuple[float, NDArray, NDArray, NDArray]:
+        expected, slopes = expected_stars(grid.cells, tip, point)
+        pull = prior.precision @ (point - prior.mean)
+        height = _varying(grid.stars, expected) - 0.5 * pull @ (point - prior.mean)
+        return height, expected, slopes, pull
+
+    point, damping = start, 0.0
+    height, expected, slopes, pull = at(point)
+    for _ in range(_MOST_STEPS):
+        trust = 1 / (1 + expected / _SIZE)
+        gradient = ((grid.stars - expected) * trust) @ slopes - pull
+        root = (slopes * np.sqrt(expected * trust)[:, None]).astype(np.float32)
+        information = root.T @ root + prior.precision
+        while damping < 1e5:
+            _, step, failed = dposv(
+                information + np.diag(damping / prior.strides**2), gradient
+            )
+            if not failed:
+                if not damping and gradient @ step / 2 < tolerance:
+                    return Trial(tip, point, height, information)
+                step /= max(1, np.abs(step / prior.strides).max())
+                if (higher := at(point + step))[0] > height:
+                    break
+            damping = max(4 * damping, 4)
+        else:
+            break
+        gain, point = higher[0] - height, point + step
+        height, expected, slopes, pull = higher
+        damping = damping / 4 if damping > 2 else 0.0
+        if gain < tolerance:
+            break
+    return Trial(tip, point, height, information)
+
+
+def scan(
+    grid: Grid,
+    prior: Prior,
+    tips: NDArray,
+    starts: Mapping[int, NDArray],
+    *,
+    depth: float,
+    tolerance: float,
+) -> list[Trial]:
+    """Trials at the `tips` that have `starts`, and at all that lie within `depth` of the best.
+
+    Each good trial lends its point to its neighbours as a start. So a better solution
+    of the other parameters spreads along the tips for as far as it is better.
+    """
+    trials = {
+        index: climb(grid, prior, tips[index], start, 5 * tolerance)
+        for index, start in starts.items()
+    }
+    waiting = set(trials)
+    while waiting:
+        index = max(waiting, key=lambda one: (trials[one].height, one))
+        waiting.remove(index)
+        lender = trials[index]
+        if lender.height < max(trial.height for trial in trials.values()) - depth:
+            break
+        for near in {max(index - 1, 0), min(index + 1, len(tips) - 1)} - {index}:
+            known = trials[near].height if near in trials else -np.inf
+            if near in waiting or known < lender.height:
+                trial = climb(grid, prior, tips[near], lender.point, tolerance)
+                if trial.height > known:
+                    trials[near] = trial
+                if trial.height > known + _NEWS:
+                    waiting.add(near)
+    return [trials[index] for index in sorted(trials)]
