@@ -3,23 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from firstrung.fitting.result import Estimate
-from firstrung.tip.galaxy.settings import GUESS_REACH
+from firstrung.tip.galaxy.settings import GUESS_REACH, LEAST_DEPTH
 from firstrung.tip.result import Rival
 
 STEP = 0.002
 # ln of a probability that counts as none.
 NONE = -50.0
-# A tip is given if, with these probabilities, it lies where the table can show it, and
-# within `REACH` of the median.
-SHOWN, NEAR, REACH = 0.99, 0.95, 0.5
+# A tip is refused if there is more than this chance that it lies outside the table, or
+# farther than `REACH` from the median.
+DOUBT, REACH = 0.05, 0.5
+# The asymptotic giants set in up to this far above the tip, and the model tells their
+# onset from a tip less well than it claims. So a table that ends within this of an edge
+# must leave far less chance that the tip lies below it.
+HIGHEST_ONSET, SHALLOW_DOUBT = 1.5, 1e-4
 _LEAST_RIVAL = 0.01
 # A guess is contradicted if the stars give its range less than this probability.
 _CONTRADICTED = 1e-4
@@ -89,13 +93,10 @@ class Curve:
         A maximum is apart from another if the curve dips by a factor e between them.
         """
         tips, heights = np.array(self.tips), np.array(self.heights)
-        peaks = (
-            find_peaks(np.pad(heights, 1, constant_values=2 * NONE), prominence=1)[0]
-            - 1
-        )
+        peaks = _peaks(heights)
         dips = [
             tips[a + heights[a:b].argmin()]
-            for a, b in zip(peaks, peaks[1:], strict=False)
+            for a, b in pairwise(peaks)
         ]
         ends = [-math.inf, *dips, math.inf]
         shares = map(self.probability, ends, ends[1:])
@@ -117,19 +118,20 @@ class Curve:
     def refusal(self) -> str | None:
         """Why this is no measurement of a tip; None if it is one."""
         first, last = self.shown
-        if (inside := self.probability(first, last)) < SHOWN:
-            chance = f"a chance of {min(1 - inside, 0.99):.0%}"
-            if self.probability(last, math.inf) >= self.probability(-math.inf, first):
-                return (
-                    f"shows no clear tip: there is {chance} that it lies below {last:.2f} "
-                    "mag, too near the table's end or past it"
-                )
+        fainter, brighter = self.probability(last, math.inf), self.probability(-math.inf, first)
+        if brighter > max(fainter, DOUBT):
             return (
-                f"shows no clear tip: there is {chance} that it lies above {first:.2f} "
-                "mag, where the table starts"
+                f"shows no clear tip: there is a chance of {_percent(brighter)} that it lies "
+                f"above {first:.2f} mag, where the table starts"
+            )
+        shallow = last + LEAST_DEPTH - self.peak < HIGHEST_ONSET
+        if fainter > (SHALLOW_DOUBT if shallow else DOUBT):
+            return (
+                f"shows no clear tip: there is a chance of {_percent(fainter)} that it lies "
+                f"below {last:.2f} mag, too near the table's end or past it"
             )
         low, _, median, _, high = self.quantiles(_QUANTILES)
-        if self.probability(median - REACH, median + REACH) >= NEAR:
+        if self.probability(median - REACH, median + REACH) >= 1 - DOUBT:
             return None
         spread = f"it may lie anywhere from {low:.2f} to {high:.2f} mag"
         if rivals := self.rivals():
@@ -157,6 +159,26 @@ class Curve:
         return replace(
             self, tips=[low - STEP, *tips, high + STEP], heights=heights.tolist()
         )
+
+
+def _peaks(heights: NDArray) -> list[int]:
+    """The maxima that stand 1 above the dips on both sides; the ends count as dips."""
+    peaks, top, lowest, rising = [], 0, -math.inf, True
+    for index, height in enumerate([*heights.tolist(), -math.inf]):
+        if rising and height < heights[top] - 1:
+            peaks.append(top)
+            lowest, rising = height, False
+        elif rising:
+            top = index if height > heights[top] else top
+        elif height > lowest + 1:
+            top, rising = index, True
+        else:
+            lowest = min(lowest, height)
+    return peaks
+
+
+def _percent(chance: float) -> str:
+    return f"{100 * min(chance, 0.99):.2g}%"
 
 
 def nodes_between(low: float, high: float) -> NDArray[np.float64]:

@@ -25,35 +25,23 @@ BACKGROUNDS = ("plume", "supergiants", "faint", "foreground")
 # A point of the model is an array in this order. A level is ln(stars per mag), and
 # every width, share and `beta` is held as its logarithm or its log-odds.
 NAMES = (
-    *("level", "alpha", "beta", "gamma", "tip_slope", "tip_curvature", "blur"),
-    *(
-        "rich_share",
-        "bend",
-        "narrowing",
-        "slope_above",
-        "noise",
-        "onset",
-        "onset_width",
-    ),
-    *("dimmed_share", "dimming", "early_share"),
-    *(f"{kind}_{part}" for kind in SEQUENCES for part in ("colour", "slope", "width")),
+    *("level", "alpha", "beta", "gamma", "tip_slope", "tip_curvature", "blur", "noise"),
+    *("dimmed_share", "dimming", "rich_share", "early_share"),
+    *("onset", "onset_width", "slope_above"),
+    *(f"{kind}_{part}" for kind in SEQUENCES for part in ("colour", "slope", "bend", "width", "narrowing")),
     *(f"clump_{part}" for part in ("level", "depth", "height", "colour", "width")),
-    *(
-        f"{kind}_{part}"
-        for kind in BACKGROUNDS
-        for part in ("level", "slope", "colour", "width")
-    ),
+    *(f"{kind}_{part}" for kind in BACKGROUNDS for part in ("level", "slope", "colour", "width")),
     *("red_limit", "red_softness", "blue_limit", "blue_softness"),
 )
-_LEVEL, _ALPHA, _BETA, _GAMMA, _TIP_SLOPE, _TIP_CURVATURE, _BLUR = range(7)
-_RICH_SHARE, _BEND, _NARROWING, _SLOPE_ABOVE, _NOISE, _ONSET, _ONSET_WIDTH = range(
-    7, 14
-)
-_DIMMED_SHARE, _DIMMING, _EARLY_SHARE = range(14, 17)
+_LEVEL, _ALPHA, _BETA, _GAMMA, _TIP_SLOPE, _TIP_CURVATURE, _BLUR, _NOISE = range(8)
+_DIMMED_SHARE, _DIMMING, _RICH_SHARE, _EARLY_SHARE = range(8, 12)
+_ONSET, _ONSET_WIDTH, _SLOPE_ABOVE = range(12, 15)
 _SEQUENCES, _CLUMP, _BACKGROUNDS, _LOSS = map(
     NAMES.index, ("poor_colour", "clump_level", "plume_level", "red_limit")
 )
-# How fast each background reddens towards bright magnitudes.
+# The first two backgrounds are the galaxy's young stars, whose levels and colours hold
+# at the tip. Each background reddens by this much a magnitude towards the bright.
+_YOUNG = 2
 _TILTS = (0.0, 0.12, 0.0, 0.0)
 # Noise makes a skewed sequence more nearly Gaussian. That is followed by lowering the
 # bluest colour by this many errors, and widening the logarithm to match.
@@ -76,7 +64,7 @@ class Cells(NamedTuple):
         colour, width, area: Of each cell.
         ln_excess: ln(colour − BLUEST + NOISE_REACH colour_error); NaN where bluer.
         blue: Each cell's magnitude in the blue band.
-        middle: The magnitude at which the backgrounds' levels hold.
+        middle: The magnitude at which the levels of the other backgrounds hold.
         coloured: False for a table of one band, which has one cell a row.
     """
 
@@ -117,14 +105,15 @@ def _evaluate(
     slopes: NDArray,
 ) -> None:
     """`raised` is exp(point). Each part adds its own derivatives to `slopes`."""
-    tracks, levels = np.empty((len(SEQUENCES), 5)), np.empty(len(_TILTS))
+    tracks, levels = np.empty((len(SEQUENCES), 7)), np.empty(len(_TILTS))
     for row in range(len(cells.mag)):
-        depth, offset = cells.mag[row] - tip, cells.mag[row] - cells.middle
+        depth, from_middle = cells.mag[row] - tip, cells.mag[row] - cells.middle
         below, above = min(max(depth, 0.0), _FOOT), min(max(-depth, 0.0), 2.0)
         noise = (raised[_NOISE] * cells.colour_error[row]) ** 2
         _follow(point, raised, below, above, cells.colour_error[row], noise, tracks)
         for kind in range(len(_TILTS)):
             at = _BACKGROUNDS + 4 * kind
+            offset = depth if kind < _YOUNG else from_middle
             levels[kind] = exp(point[at] + LN_10 * point[at + 1] * offset)
         clump_z = (depth - point[_CLUMP + 1]) / raised[_CLUMP + 2]
         clump = _PEAK * exp(point[_CLUMP] - point[_CLUMP + 2] - 0.5 * clump_z**2)
@@ -153,6 +142,7 @@ def _evaluate(
                 total += part
             for kind in range(len(_TILTS)):
                 at, part = _BACKGROUNDS + 4 * kind, levels[kind]
+                offset = depth if kind < _YOUNG else from_middle
                 if cells.coloured:
                     tilt = -_TILTS[kind] * offset
                     part = _in_colour(
@@ -187,19 +177,15 @@ def _follow(
     tracks: NDArray,
 ) -> None:
     """Each sequence in one row, with the noise: the mean of `ln_excess`; its variance
-    by nature and by noise; and two ratios that turn colours into `ln_excess`."""
+    by nature and by noise; two ratios that turn colours into `ln_excess`; and the curve's
+    derivatives by its slope and by the bend."""
     for kind in range(len(SEQUENCES)):
-        at = _SEQUENCES + 3 * kind
-        law = ColourLaw(
-            BLUEST + raised[at],
-            point[at + 1],
-            point[_BEND],
-            point[_SLOPE_ABOVE],
-            raised[at + 2],
-            point[_NARROWING],
-            BLUEST,
-        )
-        excess = raised[at] * exp(reddening(law, below, above))
+        at = _SEQUENCES + 5 * kind
+        slope, bend = point[at + 1], point[at + 2]
+        law = ColourLaw(BLUEST + raised[at], slope, bend * slope, point[_SLOPE_ABOVE], raised[at + 3], point[at + 4], BLUEST)
+        # Past its turning point the curve stays level.
+        along = min(below, 0.5 / bend) if bend > 0 else below
+        excess = raised[at] * exp(reddening(law, along, above))
         lifted = excess + NOISE_REACH * error
         own = (law.width * exp(-law.narrowing * below) * excess / lifted) ** 2
         tracks[kind, 0] = log(lifted)
@@ -207,6 +193,8 @@ def _follow(
         tracks[kind, 2] = noise / lifted**2
         tracks[kind, 3] = excess / lifted
         tracks[kind, 4] = 1 / lifted**2
+        tracks[kind, 5] = (bend * along - 1) * along
+        tracks[kind, 6] = slope * along**2
 
 
 @inline
@@ -307,11 +295,11 @@ def _on_track(
     density = _PEAK / math.sqrt(variance) * exp(-0.5 * square - cells.ln_excess[cell])
     by_variance = stars * density * (square - 1) / variance
     by_curve = stars * density * pull * lift + by_variance * (own - lift * variance)
-    at = _SEQUENCES + 3 * kind
-    by[at], by[at + 1], by[at + 2] = by_curve, -by_curve * below, by_variance * own
-    by[_BEND] += by_curve * below**2
+    at = _SEQUENCES + 5 * kind
+    by[at] = by_curve
+    by[at + 1], by[at + 2] = by_curve * tracks[kind, 5], by_curve * tracks[kind, 6]
+    by[at + 3], by[at + 4] = by_variance * own, -by_variance * own * below
     by[_SLOPE_ABOVE] += by_curve * above
-    by[_NARROWING] -= by_variance * own * below
     by[_NOISE] += by_variance * noise
     return density
 

@@ -26,10 +26,11 @@ class Expected(NamedTuple):
     by: float = 1.0
 
 
-# In the order and the form of `model.NAMES`. A sequence's colour is ln(V−I − 0.6).
+# In the form of `model.NAMES`. A sequence's colour is ln(V−I − 0.6) at the tip, and its
+# bend is a share of its slope.
 EXPECTED = {
     "alpha": Expected(*SLOPE_PRIORS["alpha"]),
-    "beta": Expected(log(0.65), 0.3),
+    "beta": Expected(log(0.65), 0.25),
     "gamma": Expected(*SLOPE_PRIORS["gamma"]),
     "tip_slope": Expected(-0.007, 0.03),
     "tip_curvature": Expected(0.091, 0.04),
@@ -39,20 +40,24 @@ EXPECTED = {
     "dimmed_share": Expected(-0.6, 1.2, "rich_share", 0.5),
     "dimming": Expected(log(0.28), 0.25),
     "rich_share": Expected(-0.5, 1.5),
-    "bend": Expected(0.018, 0.012),
-    "narrowing": Expected(0.1, 0.15),
     "slope_above": Expected(0.3, 0.22),
     "poor_colour": Expected(0.05, 0.18),
     "poor_slope": Expected(0.33, 0.05),
+    "poor_bend": Expected(0.06, 0.03),
+    "poor_narrowing": Expected(0.1, 0.15),
     "poor_width": Expected(log(0.13), 0.4),
-    "rich_colour": Expected(0.5, 0.25, "poor_colour"),
-    "rich_slope": Expected(0.2, 0.1, "poor_slope"),
+    "rich_colour": Expected(0.6, 0.35, "poor_colour"),
+    "rich_slope": Expected(0.27, 0.17, "poor_slope"),
+    "rich_bend": Expected(0.1, 0.05),
+    "rich_narrowing": Expected(0.2, 0.2),
     "rich_width": Expected(log(0.28), 0.4),
     "onset": Expected(0.9, 0.18),
     "onset_width": Expected(log(0.16), 0.3),
     "early_share": Expected(-1.0, 1.2),
-    "asymptotic_colour": Expected(0.55, 0.25, "poor_colour"),
+    "asymptotic_colour": Expected(0.6, 0.35, "poor_colour"),
     "asymptotic_slope": Expected(0.2, 0.1, "poor_slope"),
+    "asymptotic_bend": Expected(0.08, 0.03),
+    "asymptotic_narrowing": Expected(0.15, 0.15),
     "asymptotic_width": Expected(log(0.33), 0.3),
     "clump_level": Expected(log(25), 0.7, "level"),
     "clump_depth": Expected(3.65, 0.2),
@@ -63,11 +68,11 @@ EXPECTED = {
     "plume_colour": Expected(0.0, 0.15),
     "plume_width": Expected(log(0.18), 0.3),
     # Red supergiants come with the young stars of the blue plume.
-    "supergiants_level": Expected(-1.5, 0.8, "plume_level"),
+    "supergiants_level": Expected(-0.2, 1.0, "plume_level"),
     "supergiants_slope": Expected(0.25, 0.1),
-    "supergiants_colour": Expected(1.15, 0.15),
+    "supergiants_colour": Expected(1.3, 0.15),
     "supergiants_width": Expected(log(0.12), 0.4),
-    "faint_slope": Expected(0.55, 0.15),
+    "faint_slope": Expected(0.55, 0.2),
     "faint_colour": Expected(0.8, 0.25),
     "faint_width": Expected(log(0.4), 0.3),
     "foreground_level": Expected(2.5, 2.0),
@@ -84,7 +89,7 @@ def expected_levels(stars_per_mag: float) -> dict[str, Expected]:
     level = log(stars_per_mag + 1)
     return {
         "level": Expected(level, 5.0),
-        "plume_level": Expected(level - 4, 3.0),
+        "plume_level": Expected(level - 5, 3.0),
         "faint_level": Expected(level - 4, 2.0),
     }
 

@@ -22,7 +22,7 @@ _ROW, _BEYOND = 0.125, 1.25
 _LEAST_HEIGHT = 0.15  # Of the table above a tip that it shows.
 # The model knows nothing below the red clump. So the wide scan ends this far below the
 # hundredth star, and goes deeper only if it has not enough room below the best tip.
-_FIRST_DEPTH, _ROOM, _MOST_SPAN = 3.5, 2.0, 8.0
+_FIRST_DEPTH, _ROOM, _MOST_SPAN = 2.5, 2.0, 8.0
 # The close scan's rows within 0.4 mag of the tip and beyond, and its trial tips.
 _CLOSE_ROW, _FAR_ROW, _CLOSE_STEP, _CLOSE_REACH = 0.025, 0.1, 0.02, 0.6
 _LEVEL, _CLUMP_LEVEL, _POOR_COLOUR = map(
