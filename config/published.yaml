@@ -1,5 +1,5 @@
 # Real stars: the 1,613 giants of Li, Casertano & Riess 2023, and HST photometry of four
-# reference galaxies. About 11 MB is downloaded into FIRSTRUNG_DATA, unless it is there.
+# reference galaxies. About 28 MB is downloaded into FIRSTRUNG_DATA, unless it is there.
 # The run ends in results/published/tip.html.
 
 name: published
@@ -9,6 +9,7 @@ giants:
 
 galaxies:
   source: published
+  zero_point: milky-way # For the distances of the four; NGC 4258's is from eleven fields.
 
 tip:
   # The recipe of the 2023 paper: its two values of beta, with both slopes fitted.

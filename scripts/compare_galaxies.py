@@ -3,22 +3,31 @@
 import pandas as pd
 from _log import start_log
 
+from firstrung.errors import FitError
 from firstrung.files import write_text
 from firstrung.report.comparisons.galaxies import compare_galaxy, galaxy_row
-from firstrung.report.comparisons.lines import write_comparisons
+from firstrung.report.comparisons.lines import Comparison, write_comparisons
 from firstrung.tip.result import GalaxyFit
 
 if __name__ == "__main__":
     start_log(snakemake)
-    names = snakemake.params.names
-    fits = [GalaxyFit.load(path) for path in snakemake.input.fits]
-    shapes = [GalaxyFit.load(path) for path in snakemake.input.shapes]
-    rows = [
-        galaxy_row(name, kind, fit)
-        for kind, each in (("main", fits), ("shape", shapes))
-        for name, fit in zip(names, each, strict=True)
-    ]
-    write_text(pd.DataFrame(rows).round(4).to_csv(index=False), snakemake.output.table)
-    galaxies = zip(names, fits, snakemake.params.published, strict=True)
-    lines = [line for galaxy in galaxies for line in compare_galaxy(*galaxy)]
+    rows, lines = {"main": [], "shape": []}, []
+    for name, published, *paths in zip(
+        snakemake.params.names,
+        snakemake.params.published,
+        snakemake.input.fits,
+        snakemake.input.shapes,
+        strict=True,
+    ):
+        try:
+            fit, shape = map(GalaxyFit.load, paths)
+        except FitError as error:
+            rows["main"].append({"galaxy": name, "fit": "main", "notes": str(error)})
+            lines.append(Comparison("Galaxies", f"{name} β", None, note=str(error)))
+            continue
+        rows["main"].append(galaxy_row(name, "main", fit))
+        rows["shape"].append(galaxy_row(name, "shape", shape))
+        lines += compare_galaxy(name, fit, published)
+    table = pd.DataFrame(rows["main"] + rows["shape"]).round(4)
+    write_text(table.to_csv(index=False), snakemake.output.table)
     write_comparisons(lines, snakemake.output.comparisons)

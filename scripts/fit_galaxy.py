@@ -1,25 +1,32 @@
-"""One galaxy's tip with the configured slopes, and its whole shape under priors."""
-
-from functools import partial
+"""A reference galaxy by the paper's fit: with the configured slopes, and under priors."""
 
 from _log import start_log
 
-from firstrung.tip.galaxy.fit import fit_photometry
-from firstrung.tip.galaxy.stars import prepare_photometry
+from firstrung.errors import FitError
+from firstrung.tip.galaxy.field import measure_field
+from firstrung.tip.galaxy.paper import fit_paper
+from firstrung.tip.galaxy.stars import TooFewStarsError, prepare_photometry
+from firstrung.tip.result import Refusal
 
 if __name__ == "__main__":
     start_log(snakemake)
     settings, field = snakemake.params.settings, snakemake.params.field
-    photometry = prepare_photometry(*snakemake.input.tables, **field)
-    fit_with = partial(fit_photometry, photometry, priors=settings["priors"])
-
-    fit = fit_with(
-        fixed=settings["fixed"], bootstrap=settings["bootstrap"], seed=settings["seed"]
-    )
-    print(fit)
-    fit.require_usable(photometry.source).save(snakemake.output.fit)
-
-    # Narrowed priors would claim to know the shape better than the stars do.
-    shape = fit_with(stay_on_edge=False, bootstrap=0)
-    print(shape)
+    try:
+        stars = prepare_photometry(
+            *snakemake.input.tables, dust_maps=snakemake.input.maps, **field
+        )
+        located, priors = measure_field(stars), settings["priors"]
+        fit = fit_paper(
+            stars,
+            located,
+            fixed=settings["fixed"],
+            priors=priors,
+            bootstrap=settings["bootstrap"],
+            seed=settings["seed"],
+        ).require_usable(stars.source)
+        shape = fit_paper(stars, located, priors=priors, bootstrap=0)
+    except (FitError, TooFewStarsError) as error:
+        fit = shape = Refusal(str(error))
+    print(fit, shape, sep="\n")
+    fit.save(snakemake.output.fit)
     shape.save(snakemake.output.shape)

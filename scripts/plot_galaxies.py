@@ -2,7 +2,8 @@
 
 from _log import start_log
 
-from firstrung.report.figures.galaxy import plot_galaxy
+from firstrung.errors import FitError
+from firstrung.report.figures.galaxy import plot_galaxy, plot_refusal
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tip.galaxy.stars import prepare_photometry
 from firstrung.tip.result import GalaxyFit
@@ -11,12 +12,13 @@ if __name__ == "__main__":
     start_log(snakemake)
     use_style(snakemake.params.settings["style"])
     for number, name in enumerate(snakemake.params.names):
-        tables, reading = (
-            snakemake.input[f"tables_{number}"],
-            snakemake.params.reading[number],
-        )
-        fit = GalaxyFit.load(snakemake.input.fits[number])
-        figure = plot_galaxy(prepare_photometry(*tables, **reading), fit, name)
-        save_figure(
-            figure, snakemake.output[f"figure_{number}"], simulated=fit.simulated
-        )
+        paths = snakemake.output[f"figure_{number}"]
+        try:
+            fit = GalaxyFit.load(snakemake.input.fits[number])
+        except FitError as error:
+            save_figure(plot_refusal(name, str(error)), paths, simulated=False)
+            continue
+        dust = {"extinction": fit.extinction, "reddening": fit.reddening}
+        reading = snakemake.params.reading[number] | dust
+        stars = prepare_photometry(*snakemake.input[f"tables_{number}"], **reading)
+        save_figure(plot_galaxy(stars, fit, name), paths, simulated=fit.simulated)

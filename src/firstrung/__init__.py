@@ -29,6 +29,7 @@ _MODULES = {
     "tip.calibration.coverage": ["summarise_mocks"],
     "tip.field.fit": ["fit_field", "fit_giants"],
     "tip.galaxy.fit": ["fit_galaxy"],
+    "tip.galaxy.zero_point": ["ZeroPoint"],
     "tip.field.giants": ["load_giants"],
     "tip.field.goodness": ["goodness_of_fit"],
     "tip.field.profiles": ["profile_likelihood"],

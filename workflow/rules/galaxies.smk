@@ -8,7 +8,7 @@ include: "galaxies_inputs.smk"
 
 GALAXIES = galaxy_names(BASELINE)
 GALAXY_TABLES = {
-    f"tables_{n}": galaxy_files(BASELINE, name) for n, name in enumerate(GALAXIES)
+    f"tables_{n}": field_files(galaxy_field(BASELINE, name)) for n, name in enumerate(GALAXIES)
 }
 
 
@@ -37,7 +37,8 @@ rule simulate_galaxies:
 
 rule fit_galaxy:
     input:
-        tables=files_of_galaxy,
+        tables=lambda w: field_files(field_of_galaxy(w)),
+        maps=lambda w: dust_maps_for([field_of_galaxy(w)]),
     output:
         fit="results/{run}/galaxies/{galaxy}.json",
         shape="results/{run}/galaxies/{galaxy}.shape.json",
@@ -51,7 +52,7 @@ rule fit_galaxy:
         settings=settings(
             "seed", "galaxies.fixed", "galaxies.priors", "galaxies.bootstrap"
         ),
-        field=lambda w: galaxy_options(w.run, w.galaxy, "guess", "window"),
+        field=lambda w: field_options(field_of_galaxy(w)),
         content=content_of(files_of_galaxy),
         code=library_hash("fit_galaxy"),
     script:
@@ -93,7 +94,7 @@ rule plot_galaxies:
     params:
         settings=settings("figures.style"),
         names=GALAXIES,
-        reading=[galaxy_options(BASELINE, name) for name in GALAXIES],
+        reading=[field_options(galaxy_field(BASELINE, name)) for name in GALAXIES],
         content=content_of(*GALAXY_TABLES.values()),
         code=library_hash("plot_galaxies"),
     script:

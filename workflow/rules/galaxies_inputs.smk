@@ -1,5 +1,7 @@
 # The input functions of galaxies.smk.
 
+from firstrung.tip.galaxy.settings import FieldSettings
+
 
 def galaxy_names(run):
     return list(RUNS[run].galaxies.chosen)
@@ -9,24 +11,39 @@ def galaxy_field(run, name):
     return RUNS[run].galaxies.chosen[name]
 
 
-def galaxy_files(run, name):
+def field_files(field):
     """A field's photometry, then its artificial stars if it has any."""
-    if RUNS[run].galaxies.simulated:
-        stem = f"{RESULTS}/galaxies/simulated/{name}"
+    if not field.table and not field.dataset:
+        stem = f"{RESULTS}/galaxies/simulated/{field.name}"
         return [f"{stem}.parquet", f"{stem}.artificial.parquet"]
-    field = galaxy_field(run, name)
     stars = given(field.table) or dataset(field.dataset)
     return [stars, *filter(None, [given(field.artificial_stars)])]
 
 
-def galaxy_options(run, name, *keys):
-    """How a field is read, and any further `keys`."""
-    reading = {"columns", "colour_range", "extinction", "reddening"}
-    return plain(galaxy_field(run, name).model_dump(include=reading.union(keys)))
+def field_options(field):
+    return plain(field.model_dump(include=set(FieldSettings.model_fields)))
+
+
+def dolphot_columns(fields):
+    """The file that lies beside each table of DOLPHOT's, and describes it."""
+    beside = (f"{f.table.removesuffix('.gz')}.columns" for f in fields if f.table)
+    return [given(path) for path in beside if os.path.isfile(path)]
+
+
+def dust_maps_for(fields):
+    if not any(field.needs_dust_map for field in fields):
+        return []
+    own = SETTINGS.giants.files.sfd or ()
+    return [*map(given, own)] or rules.retrieve_sfd.output.maps
+
+
+def field_of_galaxy(wildcards):
+    return galaxy_field(wildcards.run, wildcards.galaxy)
 
 
 def files_of_galaxy(wildcards):
-    return galaxy_files(wildcards.run, wildcards.galaxy)
+    field = field_of_galaxy(wildcards)
+    return [field_files(field), dolphot_columns([field]), dust_maps_for([field])]
 
 
 def bootstrap_minutes(wildcards):

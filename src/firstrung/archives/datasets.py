@@ -61,6 +61,42 @@ DATASETS = {
         "phot_csv/NGC4258-5.csv",
         "bd008c4fbb81b6e2edb9267adc86644fbe25b0494ae70367774a44733383ec44",
     ),
+    "galaxies/NGC4258-2.csv": _CATS.file(
+        "phot_csv/NGC4258-2.csv",
+        "a0b57649855dd361b318f84fce933d79d562d002e8d5770d952af1a17d932e31",
+    ),
+    "galaxies/NGC4258-3.csv": _CATS.file(
+        "phot_csv/NGC4258-3.csv",
+        "aab3ac325e70b4bfa664d51edbb0312ec5c1ac8186e167c3faa4a8eaa7992fe6",
+    ),
+    "galaxies/NGC4258-4_G1.csv": _CATS.file(
+        "phot_csv/NGC4258-4_G1.csv",
+        "4ed0d175f8e38808515ad74b38d299160fc4a324e9caec2b3ccb22106737b174",
+    ),
+    "galaxies/NGC4258-4_G2.csv": _CATS.file(
+        "phot_csv/NGC4258-4_G2.csv",
+        "371e420e22f11d1b1f27250223e233f0b7271c8784ba8b2c5d77cc046374d225",
+    ),
+    "galaxies/NGC4258-6.csv": _CATS.file(
+        "phot_csv/NGC4258-6.csv",
+        "0597fe5cc5269a1f816ac574335a4acdcfb2a9bc92bef4bfe3126038a996426a",
+    ),
+    "galaxies/NGC4258-7_5p.csv": _CATS.file(
+        "clipped_csv/NGC4258-7_5p.csv",
+        "0063a64b9ecd04ac792f8f7f82d185007cb81c008dd7bf5b8db3d8f0b0e15b57",
+    ),
+    "galaxies/NGC4258-8.csv": _CATS.file(
+        "phot_csv/NGC4258-8.csv",
+        "45db97954f1559d82b73b8eb8af17083da00e5da43c6bf9e060c072f102c08ea",
+    ),
+    "galaxies/NGC4258-9.csv": _CATS.file(
+        "phot_csv/NGC4258-9.csv",
+        "57aa204c5d67271363c1e0a4a68e80f7bed3b285caa2af8139e3b58388e16786",
+    ),
+    "galaxies/NGC4258-10.csv": _CATS.file(
+        "phot_csv/NGC4258-10.csv",
+        "4e23b7bf18d5a3952e781b95e80f08c539ad2c9d87d3610f49d3f76ce1cbb547",
+    ),
     "galaxies/M101.csv": _CATS.file(
         "phot_csv/M101.csv",
         "e6d1ca186feecf7080e2516cfd5fa2c2decbffb4f15b6b7a55ad165ba1e4de2c",

@@ -1,10 +1,17 @@
-"""Settings: the reference galaxies."""
+"""Settings: the reference galaxies, and those whose distances are measured."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from firstrung.branch.typical import SLOPE, SLOPE_PRIORS
+from firstrung.config.field_table import file_name, read_fields
 from firstrung.settings import File, Name, Section
 from firstrung.tip.galaxy.settings import MAX_BOOTSTRAP, FieldSettings
 
@@ -23,14 +30,25 @@ class Reference(Section):
 class GalaxyField(FieldSettings):
     name: Name
     """Names the field's results and its figure."""
+    galaxy: str | None = None
+    """Fields of one galaxy give one tip and one distance. Default: the field's name."""
     table: File | None = None
     """A file of the field's photometry."""
     dataset: str | None = None
     """In place of `table`, a published file, such as `galaxies/M101.csv`."""
     artificial_stars: File | None = None
-    """A table of `mag_in` and `mag_out`, for completeness, bias and scatter."""
-    published: dict[Literal["tip", "beta"], Reference] = {}
+    """A table of `mag_in` and `mag_out`, or DOLPHOT's, for completeness, bias and scatter."""
+    published: dict[Literal["tip", "beta", "modulus"], Reference] = {}
     """Values for the summary to set beside the fit's."""
+
+
+class Anchor(Section):
+    anchor: str
+    """The galaxy whose distance is known. It must be among those that are measured."""
+    modulus: float = Field(gt=10, lt=40)
+    """Its distance modulus."""
+    error: float = Field(ge=0, lt=1)
+    """The standard error of that."""
 
 
 class Mock(Section):
@@ -73,13 +91,48 @@ PUBLISHED = (
 )
 
 
+def _distant(
+    galaxy: str, file: str, extinction: float, reddening: float
+) -> GalaxyField:
+    masers = Reference(value=29.397, error=0.032, source="masers, Reid et al. 2019")
+    return GalaxyField(
+        name=file.removesuffix(".csv"),
+        galaxy=galaxy,
+        dataset=f"galaxies/{file}",
+        extinction=extinction,
+        reddening=reddening,
+        published={"modulus": masers} if galaxy == "NGC4258" else {},
+    )
+
+
+# The same galaxies, with the dust that Wu et al. 2023 list for each field.
+PUBLISHED_DISTANCES = (
+    _distant("NGC253", "ngc0253-field10.csv", 0.024, 0.013),
+    _distant("NGC891", "ngc0891-field04.csv", 0.083, 0.045),
+    *(
+        _distant("NGC4258", f"NGC4258-{n}.csv", 0.021, 0.017)
+        for n in ("1_5p", 2, 3, "4_G1", "4_G2")
+    ),
+    *(
+        _distant("NGC4258", f"NGC4258-{n}.csv", 0.021, 0.011)
+        for n in (5, 6, "7_5p", 8, 9, 10)
+    ),
+    _distant("NGC4565", "ngc4565-field01.csv", 0.020, 0.011),
+)
+
+
 class Galaxies(Section):
     source: Literal["simulated", "published", "none"] = "simulated"
     """Four mocks with known truth; HST fields of NGC 253, 891, 4258, 4565; or none."""
     fields: tuple[GalaxyField, ...] | None = None
-    """Your own list of fields, in place of those of `source`. `[]` fits none."""
+    """Your own reference galaxies, in place of those of `source`. `[]` fits none."""
+    distances: tuple[GalaxyField, ...] | None = None
+    """The fields whose galaxies get distances: a list, or the file of a table with one
+    row a field. Default: the reference galaxies."""
+    zero_point: Anchor | Literal["jang-lee", "rizzi", "milky-way"] = "jang-lee"
+    """Of the distances: `jang-lee`, `rizzi`, this run's `milky-way`, or an anchor."""
     fixed: dict[ShapeName, float] = {"alpha": SLOPE, "gamma": SLOPE}
-    """Held in each galaxy's main fit. A second fit frees them under `priors`."""
+    """Held in each reference galaxy's main fit. A second fit frees them under `priors`."""
     priors: dict[ShapeName, tuple[float, PositiveFloat]] = SLOPE_PRIORS
     """Mean and standard deviation of Gaussian priors on what is not fixed."""
     bootstrap: Annotated[int, Field(ge=0, le=MAX_BOOTSTRAP)] = 100
@@ -91,7 +144,7 @@ class Galaxies(Section):
 
     @property
     def chosen(self) -> dict[str, GalaxyField]:
-        """The fields to fit, by name."""
+        """The reference galaxies, by name."""
         if self.simulated:
             return {name: GalaxyField(name=name) for name in MOCKS}
         if self.source == "none":
@@ -99,14 +152,71 @@ class Galaxies(Section):
         fields = PUBLISHED if self.fields is None else self.fields
         return {field.name: field for field in fields}
 
+    @property
+    def by_galaxy(self) -> dict[str, list[GalaxyField]]:
+        """The fields of each galaxy whose distance is measured."""
+        fields = self.distances
+        if fields is None and self.fields is None and self.source == "published":
+            fields = PUBLISHED_DISTANCES
+        galaxies: dict[str, list[GalaxyField]] = {}
+        for field in self.chosen.values() if fields is None else fields:
+            galaxies.setdefault(field.galaxy or field.name, []).append(field)
+        return galaxies
+
+    @property
+    def known_moduli(self) -> dict[str, Reference]:
+        return {
+            galaxy: field.published["modulus"]
+            for galaxy, fields in self.by_galaxy.items()
+            for field in fields
+            if "modulus" in field.published
+        }
+
+    @field_validator("fields", "distances", mode="before")
+    @classmethod
+    def _from_table(cls, fields: Any, info: ValidationInfo) -> Any:
+        if not isinstance(fields, str):
+            return fields
+        if info.field_name == "fields":
+            raise ValueError(
+                "must be a list; give a table of fields as `galaxies.distances`"
+            )
+        if check := (info.context or {}).get("check_file"):
+            check(fields)
+        return read_fields(
+            fields,
+            GalaxyField.model_fields.keys()
+            - {"columns", "published", "mask", "colour_range"},
+        )
+
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
-        names = [field.name for field in self.fields or ()]
-        for field in self.fields or ():
-            if (field.table is None) == (field.dataset is None):
-                raise ValueError(f"field {field.name} needs either table or dataset")
-            if names.count(field.name) > 1:
-                raise ValueError(f"two fields are named {field.name}")
-            if field.name.endswith(".shape"):
-                raise ValueError(f"a field's name may not end in .shape: {field.name}")
+        for fields in (self.fields or (), self.distances or ()):
+            names = [field.name for field in fields]
+            for field in fields:
+                if (field.table is None) == (field.dataset is None):
+                    raise ValueError(
+                        f"field {field.name} needs either table or dataset"
+                    )
+                if names.count(field.name) > 1:
+                    raise ValueError(f"two fields are named {field.name}")
+                if field.name.endswith(".shape"):
+                    raise ValueError(
+                        f"a field's name may not end in .shape: {field.name}"
+                    )
+        spelt: dict[str, str] = {}
+        for galaxy in self.by_galaxy:
+            if (
+                first := spelt.setdefault(
+                    file_name(galaxy).lower().replace("_", ""), galaxy
+                )
+            ) != galaxy:
+                raise ValueError(f"one galaxy is spelt both {first} and {galaxy}")
+        if (
+            isinstance(self.zero_point, Anchor)
+            and self.zero_point.anchor not in self.by_galaxy
+        ):
+            raise ValueError(
+                f"the anchor, {self.zero_point.anchor}, is not among the galaxies: {', '.join(self.by_galaxy)}"
+            )
         return self

@@ -49,6 +49,22 @@ class Settings(Section):
     """Variants of the paper's recipe for the tip, to compare with the baseline."""
 
     @model_validator(mode="after")
+    def _the_zero_point_is_made(self) -> Self:
+        if self.galaxies.zero_point != "milky-way" or not self.galaxies.by_galaxy:
+            return self
+        if self.giants.source == "none" or not self.tip.calibration.enabled:
+            raise ValueError(
+                "`galaxies.zero_point: milky-way` needs this run's calibration; turn "
+                "that on, or name another zero point, such as `jang-lee`"
+            )
+        mocks = self.galaxies.simulated and self.galaxies.distances is None
+        if self.giants.source == "simulated" and not mocks:
+            raise ValueError(
+                "real galaxies cannot take their zero point from simulated giants"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _galaxies_suit_the_giants(self) -> Self:
         if self.giants.source == "none" or self.tip.betas != "galaxies":
             return self

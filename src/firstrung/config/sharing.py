@@ -49,6 +49,8 @@ ACTS_ON = {
     # `is_shared` adds the fits of each galaxy that these two change.
     "galaxies.source": ADOPTED,
     "galaxies.fields": ADOPTED,
+    "galaxies.distances": (),
+    "galaxies.zero_point": (),
     "galaxies": ("galaxies/", "tip/fits/galaxy_", *ADOPTED),
     "tip.betas": ADOPTED,
     "tip": FITS,

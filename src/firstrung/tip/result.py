@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
@@ -30,6 +31,15 @@ _OUTER = (
     "notes",
     "covariance",
 )
+
+
+@dataclass(frozen=True)
+class Refusal(Stored):
+    """What the workflow stores for a reference galaxy that gives no fit."""
+
+    FORMAT = "firstrung-refusal"
+
+    reason: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,16 @@ class Fit(Maximum, Stored):
         outer = {name: plain.pop(name) for name in _OUTER}
         usual = {one.name: one.default for one in fields(self)}
         return outer | {"details": {n: v for n, v in plain.items() if v != usual[n]}}
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Raises `FitError`, with the reason, if a `Refusal` stands in the fit's place."""
+        try:
+            return super().load(path)
+        except InputError:
+            with suppress(InputError):
+                raise FitError(Refusal.load(path).reason) from None
+            raise
 
     @classmethod
     def from_contents(cls, contents: dict[str, Any]) -> Self:
@@ -304,6 +324,18 @@ class GalaxyFit(Fit):
             max(tip.error or 0, spread.error),
             min(tip.lower or tip.value, spread.lower),
             max(tip.upper or tip.value, spread.upper),
+        )
+
+    def at_known_distance(self, modulus: float, error: float, zero_point: str) -> Self:
+        """An anchor itself. Its tip's error is in the zero point, and not in its distance."""
+        tip = self.cautious_tip
+        spread = math.hypot(tip.error or 0, self.extinction_error, error)
+        return replace(
+            self,
+            calibration=(tip.value - modulus, spread),
+            distance_modulus=Modulus(modulus, error, modulus - error, modulus + error),
+            megaparsecs=10 ** (modulus / 5 - 5),
+            zero_point=zero_point,
         )
 
     def with_distance(self, absolute: float, error: float = 0.0) -> Self:

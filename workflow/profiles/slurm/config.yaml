@@ -42,6 +42,10 @@ groups:
   compare_galaxies: galaxies
   plot_galaxies: galaxies
 
+  measure_galaxy: distances
+  plot_fields: distances
+  tabulate_distances: distances
+
   fit_field: fits
   adopt_tip: fits
   compare_scenarios: fits
@@ -68,6 +72,7 @@ groups:
 group-components:
   giants: 8
   galaxies: 8
+  distances: 8
   fits: 16
   tip_figures: 4
   catalogues: 4

@@ -1,12 +1,14 @@
-"""A galaxy's colour-magnitude diagram and luminosity function, with the fit."""
+"""A galaxy's colour-magnitude diagram and luminosity function, with the paper's fit."""
 
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from firstrung.report.figures.galaxy_stars import band_labels, draw_stars
 from firstrung.report.figures.style import (
     BLACK,
     BLUE,
@@ -22,8 +24,6 @@ from firstrung.tip.galaxy.frame import frame_between
 from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import GalaxyFit
 
-_MOST_POINTS = 30_000
-
 
 def plot_galaxy(photometry: Photometry, fit: GalaxyFit, title: str = "") -> Figure:
     """Diagram, counts, residuals and Sobel response, on one magnitude axis."""
@@ -34,18 +34,24 @@ def plot_galaxy(photometry: Photometry, fit: GalaxyFit, title: str = "") -> Figu
     tip, (low, high) = fit["tip"], fit.window
     shown = low - 0.6, high + 0.8
     if coloured:
-        _diagram(axes[0], photometry, fit, shown)
+        draw_stars(axes[0], photometry, shown)
     _counts(axes[-3], axes[-2], photometry, fit, shown)
     _sobel(axes[-1], photometry, fit, shown)
     for panel in axes:
         panel.axhline(tip.value, color=RED, linewidth=0.8, linestyle="--")
         for span in ((shown[0], low), (high, shown[1])):
             panel.axhspan(*span, color=GREY, alpha=0.15, linewidth=0)
-    band = (fit.bands or {}).get("mag", "Magnitude")
-    dust = ", dereddened" if fit.extinction else ""
-    axes[0].set(ylim=shown[::-1], ylabel=f"{literal(band)}{dust} (mag)")
+    axes[0].set(ylim=shown[::-1], ylabel=band_labels(photometry)[0])
     name = title or Path(photometry.source).name
     figure.suptitle(f"{literal(name)}:  {_estimates(fit)}", fontsize="medium")
+    return figure
+
+
+def plot_refusal(title: str, reason: str) -> Figure:
+    figure = new_figure(PAGE, 1.2)
+    figure.suptitle(
+        fill(literal(f"{title} has no fit: {reason}"), 110), fontsize="medium"
+    )
     return figure
 
 
@@ -57,25 +63,6 @@ def _estimates(fit: GalaxyFit) -> str:
         else f"{symbol} = {fit[name].value:.3f} ± {fit[name].half_width or 0:.3f}"
         for name, symbol in symbols.items()
     )
-
-
-def _diagram(
-    axes: Axes, photometry: Photometry, fit: GalaxyFit, shown: tuple[float, float]
-) -> None:
-    stars = photometry.stars[photometry.stars["mag"].between(*shown)]
-    stars = stars.dropna(subset="colour").iloc[:: 1 + len(stars) // _MOST_POINTS]
-    kept = stars["colour"].between(*fit.colour_range or (-np.inf, np.inf))
-    size = np.clip(110 / np.sqrt(len(stars) + 1), 0.7, 2.5)
-    for part, colour in ((stars[~kept], GREY), (stars[kept], BLACK)):
-        style = {"color": colour, "markersize": size, "markeredgewidth": 0}
-        axes.plot(part["colour"], part["mag"], "o", rasterized=True, **style)
-    for edge in fit.colour_range or ():
-        axes.axvline(edge, color=BLUE, linewidth=0.8)
-    if len(stars):
-        blue, red = stars["colour"].quantile([0.002, 0.998])
-        axes.set_xlim(blue - 0.3, red + 0.3)
-    label = (fit.bands or {}).get("colour", "Colour").replace("-", " − ")
-    axes.set_xlabel(f"{literal(label)} (mag)")
 
 
 def _counts(

@@ -94,10 +94,7 @@ class Curve:
         """
         tips, heights = np.array(self.tips), np.array(self.heights)
         peaks = _peaks(heights)
-        dips = [
-            tips[a + heights[a:b].argmin()]
-            for a, b in pairwise(peaks)
-        ]
+        dips = [tips[a + heights[a:b].argmin()] for a, b in pairwise(peaks)]
         ends = [-math.inf, *dips, math.inf]
         shares = map(self.probability, ends, ends[1:])
         found = sorted(
@@ -118,7 +115,10 @@ class Curve:
     def refusal(self) -> str | None:
         """Why this is no measurement of a tip; None if it is one."""
         first, last = self.shown
-        fainter, brighter = self.probability(last, math.inf), self.probability(-math.inf, first)
+        fainter, brighter = (
+            self.probability(last, math.inf),
+            self.probability(-math.inf, first),
+        )
         if brighter > max(fainter, DOUBT):
             return (
                 f"shows no clear tip: there is a chance of {_percent(brighter)} that it lies "

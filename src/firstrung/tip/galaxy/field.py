@@ -28,7 +28,7 @@ WINDOW = 1.5
 # Fields of one galaxy differ by more than their noise: by depth, age and zero point,
 # and because dust may also lie before the giants that seem undimmed. So this much, and
 # this share of the giants' mean dimming, are added in quadrature to a field's error.
-FIELD_SCATTER, DIMMING_SCATTER = 0.02, 0.25
+FIELD_SCATTER, DIMMING_SCATTER = 0.01, 0.15
 _MOST_SCATTER = 0.35
 _LEAST_BETA = 0.05
 

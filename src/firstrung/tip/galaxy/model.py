@@ -28,9 +28,17 @@ NAMES = (
     *("level", "alpha", "beta", "gamma", "tip_slope", "tip_curvature", "blur", "noise"),
     *("dimmed_share", "dimming", "rich_share", "early_share"),
     *("onset", "onset_width", "slope_above"),
-    *(f"{kind}_{part}" for kind in SEQUENCES for part in ("colour", "slope", "bend", "width", "narrowing")),
+    *(
+        f"{kind}_{part}"
+        for kind in SEQUENCES
+        for part in ("colour", "slope", "bend", "width", "narrowing")
+    ),
     *(f"clump_{part}" for part in ("level", "depth", "height", "colour", "width")),
-    *(f"{kind}_{part}" for kind in BACKGROUNDS for part in ("level", "slope", "colour", "width")),
+    *(
+        f"{kind}_{part}"
+        for kind in BACKGROUNDS
+        for part in ("level", "slope", "colour", "width")
+    ),
     *("red_limit", "red_softness", "blue_limit", "blue_softness"),
 )
 _LEVEL, _ALPHA, _BETA, _GAMMA, _TIP_SLOPE, _TIP_CURVATURE, _BLUR, _NOISE = range(8)
@@ -182,7 +190,15 @@ def _follow(
     for kind in range(len(SEQUENCES)):
         at = _SEQUENCES + 5 * kind
         slope, bend = point[at + 1], point[at + 2]
-        law = ColourLaw(BLUEST + raised[at], slope, bend * slope, point[_SLOPE_ABOVE], raised[at + 3], point[at + 4], BLUEST)
+        law = ColourLaw(
+            BLUEST + raised[at],
+            slope,
+            bend * slope,
+            point[_SLOPE_ABOVE],
+            raised[at + 3],
+            point[at + 4],
+            BLUEST,
+        )
         # Past its turning point the curve stays level.
         along = min(below, 0.5 / bend) if bend > 0 else below
         excess = raised[at] * exp(reddening(law, along, above))

@@ -92,16 +92,16 @@ def prepare_photometry(
     table: Any,
     artificial_stars: Any = None,
     *,
-    source: str = "table",
+    source: str = "",
     dust_maps: Sequence[PathLike] = (),
     **field: Any,
 ) -> Photometry:
     """Read and cut a table. `field` are any of `FieldSettings`.
 
     `dust_maps` are the SFD map's files, for a field with a position and no extinction.
-    Messages call a table in memory `source`.
+    `source` names the field in place of its file.
     """
-    settings, source = FieldSettings(**field), name_of(table, source)
+    settings, source = FieldSettings(**field), source or name_of(table)
     if described := columns_file(table):
         unset = {
             n: cut for n, cut in DOLPHOT_CUTS.items() if getattr(settings, n) is None

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from firstrung.errors import InputError
 from firstrung.settings import without_unit
+from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.galaxy.bands import PIVOT, system_of
 from firstrung.tip.result import GalaxyFit
 
@@ -48,6 +49,7 @@ class ZeroPoint:
     model: Literal["diagram", "paper"] = "diagram"
     priors: dict[str, tuple[float, float]] = field(default_factory=dict)
     law: str | None = None
+    simulated: bool = False
 
     @classmethod
     def published(cls, law: str) -> Self:
@@ -58,13 +60,17 @@ class ZeroPoint:
         return cls(_AUTHORS[law], LAWS[law]["V-I"][0], LAW_ERROR, law=law)
 
     @classmethod
-    def milky_way(cls, calibration: Any) -> Self:
+    def milky_way(cls, calibration: Calibration) -> Self:
         """From a `Calibration`. Its tip is moved to the pivot by Jang & Lee's law."""
         _, curvature, slope, _ = LAWS["jang-lee"]["V-I"]
         redder = (calibration.colour or PIVOT) - PIVOT
         absolute = calibration.tip - (slope + curvature * redder) * redder
         return cls(
-            "Milky Way", absolute, calibration.total, shape=dict(calibration.shape)
+            "Milky Way",
+            absolute,
+            calibration.total,
+            shape=dict(calibration.shape),
+            simulated=calibration.fit.simulated,
         )
 
     @classmethod
@@ -87,6 +93,7 @@ class ZeroPoint:
             _held_shape(fit),
             fit.model,
             {name: prior for name, prior in fit.priors.items() if name != "tip"},
+            simulated=fit.simulated,
         )
 
     def holding(self, fixed: Mapping[str, float] | None) -> dict[str, float]:
@@ -103,6 +110,8 @@ class ZeroPoint:
     def distance_of(self, fit: GalaxyFit) -> GalaxyFit:
         """`fit`, with its modulus and distance. It must be of this band and shape."""
         bands = fit.bands or {}
+        if self.simulated and not fit.simulated:
+            raise InputError(f"the zero point of {self.name} is from simulated stars")
         if system_of(bands.get("mag")) != self.system:
             raise InputError(
                 f"the zero point of {self.name} is for {self.system}, and this tip is in {system_of(bands.get('mag'))}"
