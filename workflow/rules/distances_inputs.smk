@@ -22,7 +22,11 @@ def tables_of_distant(wildcards):
 
 def files_of_distant(wildcards):
     fields = fields_of_distant(wildcards)
-    return [tables_of_distant(wildcards), dolphot_columns(fields), dust_maps_for(fields)]
+    return [
+        tables_of_distant(wildcards),
+        dolphot_columns(fields),
+        dust_maps_for(fields),
+    ]
 
 
 def listed_fields(wildcards):

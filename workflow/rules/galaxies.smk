@@ -8,7 +8,8 @@ include: "galaxies_inputs.smk"
 
 GALAXIES = galaxy_names(BASELINE)
 GALAXY_TABLES = {
-    f"tables_{n}": field_files(galaxy_field(BASELINE, name)) for n, name in enumerate(GALAXIES)
+    f"tables_{n}": field_files(galaxy_field(BASELINE, name))
+    for n, name in enumerate(GALAXIES)
 }
 
 

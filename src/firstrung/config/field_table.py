@@ -34,11 +34,12 @@ def read_fields(path: str, keys: Collection[str]) -> list[dict[str, Any]]:
     for column in table:
         if key(column) in known:
             names[column] = known[key(column)]
-        elif slip := difflib.get_close_matches(key(column), known, 1, 0.85):
-            if known[slip[0]] not in map(known.get, map(key, table)):
-                raise ValueError(
-                    f"{path}: did you mean {known[slip[0]]} for its column {column}?"
-                )
+    lacking = [short for short, name in known.items() if name not in names.values()]
+    for column in (column for column in table if column not in names):
+        if slip := difflib.get_close_matches(key(column), lacking, 1, 0.85):
+            raise ValueError(
+                f"{path}: did you mean {known[slip[0]]} for its column {column}?"
+            )
     if not {"table", "dataset"} & {*names.values()}:
         raise ValueError(f"{path}: needs a column `table`, with each field's file")
 

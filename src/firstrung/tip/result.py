@@ -305,6 +305,14 @@ class GalaxyFit(Fit):
     fields: list[FieldRow] | None = None
     zero_point: str | None = None
 
+    def __str__(self) -> str:
+        text = super().__str__()
+        return (
+            text
+            if self.model == "paper"
+            else text.replace("Hessian error", "   error", 1)
+        )
+
     @property
     def extinction_error(self) -> float:
         return EXTINCTION_ERROR * self.extinction

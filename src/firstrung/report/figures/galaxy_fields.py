@@ -200,7 +200,14 @@ def _counts(
         residuals.set(
             xlim=(-reach, reach), xticks=np.array([-1, 0, 1]) * int(0.75 * reach)
         )
-    axes.stairs(found, edges, orientation="horizontal", color=BLACK, label="Stars")
+    axes.stairs(
+        found,
+        edges,
+        orientation="horizontal",
+        baseline=None,
+        color=BLACK,
+        label="Stars",
+    )
     axes.set(
         xscale="log",
         xlim=(0.3, 2 * max(found.max(), 2)),

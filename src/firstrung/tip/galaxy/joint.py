@@ -53,7 +53,10 @@ def field_rows(results: Sequence[FieldResult]) -> list[FieldRow]:
             astray = several * float(
                 joint.density(joint.nodes) @ (_ASTRAY / (own + _ASTRAY)) * STEP
             )
-            error = result.curve.blurred(result.scatter).estimate().error or math.inf
+            error = (
+                result.curve.blurred(result.scatter).within(joint.peak).estimate().error
+                or math.inf
+            )
             weight = (1 - astray) / error**2
         tip = result.fit["tip"] if result.fit and not result.reason else None
         rows.append(FieldRow(result.source, tip, result.reason, astray > 0.5, weight))

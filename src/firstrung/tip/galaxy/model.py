@@ -5,7 +5,8 @@ star's colour, the stars per unit of magnitude and colour are
 
     loss × (red giants + asymptotic giants + red clump + background).
 
-The two kinds of giant add up to the broken power law in x (Li et al. 2022, Eq. 7).
+Below the onset of the asymptotic giants, and where dust dims none, the two kinds of
+giant add up to the broken power law in x (Li et al. 2022, Eq. 7).
 """
 
 import math
@@ -27,7 +28,7 @@ BACKGROUNDS = ("plume", "supergiants", "faint", "foreground")
 NAMES = (
     *("level", "alpha", "beta", "gamma", "tip_slope", "tip_curvature", "blur", "noise"),
     *("dimmed_share", "dimming", "rich_share", "early_share"),
-    *("onset", "onset_width", "slope_above"),
+    *("onset", "onset_width", "young_share", "slope_above"),
     *(
         f"{kind}_{part}"
         for kind in SEQUENCES
@@ -43,7 +44,7 @@ NAMES = (
 )
 _LEVEL, _ALPHA, _BETA, _GAMMA, _TIP_SLOPE, _TIP_CURVATURE, _BLUR, _NOISE = range(8)
 _DIMMED_SHARE, _DIMMING, _RICH_SHARE, _EARLY_SHARE = range(8, 12)
-_ONSET, _ONSET_WIDTH, _SLOPE_ABOVE = range(12, 15)
+_ONSET, _ONSET_WIDTH, _YOUNG_SHARE, _SLOPE_ABOVE = range(12, 16)
 _SEQUENCES, _CLUMP, _BACKGROUNDS, _LOSS = map(
     NAMES.index, ("poor_colour", "clump_level", "plume_level", "red_limit")
 )
@@ -255,7 +256,10 @@ def _giants(
     )
 
     onset_z = (x + point[_ONSET]) / raised[_ONSET_WIDTH]
-    begun = 1 / (1 + exp(-onset_z))
+    # Above their onset only the young ones are left.
+    young = raised[_YOUNG_SHARE] / (1 + raised[_YOUNG_SHARE])
+    onset = 1 / (1 + exp(-onset_z))
+    begun = young + (1 - young) * onset
     above_share = exp(-LN_10 * raised[_BETA])
     rich = raised[_RICH_SHARE] / (1 + raised[_RICH_SHARE])
     red = raised[_LEVEL] * (1 - above_share)
@@ -285,8 +289,10 @@ def _giants(
     by[_BLUR] = (
         2 * raised[_BLUR] ** 2 * (red * faint_by_variance + old * both_by_variance)
     )
-    by[_ONSET] = old * both * (1 - begun) / raised[_ONSET_WIDTH]
-    by[_ONSET_WIDTH] = -old * both * (1 - begun) * onset_z
+    missing = old * both * (1 - young) * (1 - onset) / begun
+    by[_YOUNG_SHARE] = missing * young
+    by[_ONSET] = missing * onset / raised[_ONSET_WIDTH]
+    by[_ONSET_WIDTH] = -missing * onset * onset_z
     by_x = red * faint_by_x - old * by_tip + by[_ONSET]
     by[_TIP_SLOPE], by[_TIP_CURVATURE] = -by_x * redder, -by_x * redder**2
     return by[_LEVEL]

@@ -53,6 +53,7 @@ EXPECTED = {
     "rich_width": Expected(log(0.28), 0.4),
     "onset": Expected(0.9, 0.18),
     "onset_width": Expected(log(0.16), 0.3),
+    "young_share": Expected(-3.5, 1.8),
     "early_share": Expected(-1.0, 1.2),
     "asymptotic_colour": Expected(0.6, 0.35, "poor_colour"),
     "asymptotic_slope": Expected(0.2, 0.1, "poor_slope"),

@@ -4,6 +4,7 @@ At each trial tip the other parameters are fitted by Fisher scoring, and integra
 Laplace's approximation.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 from scipy.special import gammaln
 
+from firstrung.numerics.compiled import kernel
 from firstrung.tip.galaxy.diagram import Grid
 from firstrung.tip.galaxy.model import expected_stars
 from firstrung.tip.galaxy.priors import Prior
@@ -52,6 +54,37 @@ def _varying(stars: NDArray, expected: NDArray) -> float:
     )
 
 
+@kernel
+def _score(
+    stars: NDArray, expected: NDArray, slopes: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The gradient of ln L, and Fisher's information, which needs few digits.
+
+    A BLAS would share so small a product among threads, at many times the cost.
+    """
+    cells, count = slopes.shape
+    gradient, roots = np.zeros(count), np.empty((count, cells), np.float32)
+    for cell in range(cells):
+        trust = 1 / (1 + expected[cell] / _SIZE)
+        excess, root = (
+            (stars[cell] - expected[cell]) * trust,
+            math.sqrt(expected[cell] * trust),
+        )
+        for one in range(count):
+            gradient[one] += excess * slopes[cell, one]
+            # A product too small for single precision would be very slow.
+            term = root * slopes[cell, one]
+            roots[one, cell] = term if abs(term) > 1e-12 else 0.0
+    information = np.empty((count, count))
+    for one in range(count):
+        for other in range(one + 1):
+            total = np.float32(0)
+            for cell in range(cells):
+                total += roots[one, cell] * roots[other, cell]
+            information[one, other] = information[other, one] = total
+    return gradient, information
+
+
 def climb(
     grid: Grid, prior: Prior, tip: float, start: NDArray, tolerance: float
 ) -> Trial:
@@ -66,10 +99,8 @@ def climb(
     point, damping = start, 0.0
     height, expected, slopes, pull = at(point)
     for _ in range(_MOST_STEPS):
-        trust = 1 / (1 + expected / _SIZE)
-        gradient = ((grid.stars - expected) * trust) @ slopes - pull
-        root = (slopes * np.sqrt(expected * trust)[:, None]).astype(np.float32)
-        information = root.T @ root + prior.precision
+        gradient, information = _score(grid.stars, expected, slopes)
+        gradient, information = gradient - pull, information + prior.precision
         while damping < 1e5:
             _, step, failed = dposv(
                 information + np.diag(damping / prior.strides**2), gradient

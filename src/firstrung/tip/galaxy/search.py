@@ -62,7 +62,7 @@ def wide_scan(
         diagram.end, end if guess is None else max(end, guess + GUESS_REACH + _ROOM)
     )
     found = _scan_to(diagram, shape, end)
-    while end < diagram.end and found.curve.probability(-np.inf, end - _ROOM) < 0.99:
+    while end < diagram.end and not _has_room(found.curve, end):
         end = min(diagram.end, end + 1)
         found = _scan_to(diagram, shape, end)
     if named or diagram.colour is None:
@@ -72,6 +72,10 @@ def wide_scan(
     return _scan_to(
         replace(diagram, pivot=float(diagram.pivot * own / usual)), shape, end
     )
+
+
+def _has_room(curve: Curve, end: float) -> bool:
+    return curve.probability(curve.shown[0], end - _ROOM) > 0.99
 
 
 def _scan_to(diagram: Diagram, shape: Mapping[str, Expected], end: float) -> Scan:
