@@ -70,7 +70,7 @@ class Population(Section):
     """Of the giants whose F606W−F814W is 1.1."""
     redness: float = 0.15
     """The tip's colour is 1 plus a gamma variate of shape 2 and this scale."""
-    asymptotic: float = 0.2
+    asymptotic: float = 0.1
     """Asymptotic giants above the tip, for each red giant in the magnitude below it."""
     young: float = 0.0
     """Stars of the blue plume, for each red giant; a third as many are red supergiants."""
@@ -99,7 +99,7 @@ def draw_field(
         number = rng.poisson(count * np.diff(growth)[0] / (10**slope - 1))
         return np.log10(rng.uniform(*growth, number)) / slope
 
-    heights = rng.triangular(0, 0.2, 1.2, rng.poisson(giants * population.asymptotic))
+    heights = rng.triangular(0, 0.3, 1.2, rng.poisson(giants * population.asymptotic))
     above, colour = on_branch(0 * heights)
     clump = rng.normal(
         (3.6, 0.68), (0.18, 0.05), (rng.poisson(20 * giants) * (depth > 3), 2)

@@ -84,7 +84,7 @@ def _plot_one(photometry: Photometry | None, result: FieldResult, title: str) ->
                 panel,
                 curve,
                 refused=bool(result.reason),
-                line=panel is not axes[0] or not coloured,
+                line=panel is not axes[0] or not (result.best and result.best.pivot),
             )
     for panel in axes if result.best else ():
         for span in zip(shown, result.best.window if result.best else (), strict=True):
@@ -144,7 +144,7 @@ def _diagram(
 ) -> None:
     """The stars, and the tip as it follows colour."""
     draw_stars(axes, photometry, shown)
-    if best := result.best:
+    if (best := result.best) and best.pivot:
         scaled = np.linspace(1.0, 4.5, 40)
         tips = [best.tip + dimming(colour, _point(best)) for colour in scaled]
         colour = GREY if result.reason else RED
@@ -174,7 +174,12 @@ def _counts(
     )
     found = np.histogram(photometry.mag, edges)[0]
     if best:
-        diagram = replace(Diagram.of(photometry), pivot=best.pivot)
+        diagram = Diagram.of(photometry)
+        diagram = (
+            replace(diagram, pivot=best.pivot)
+            if best.pivot
+            else replace(diagram, colour=None)
+        )
         grid, fine = (
             diagram.grid(e, best.middle)
             for e in (edges, np.linspace(low, high, 5 * len(edges) - 4))

@@ -24,22 +24,25 @@ from firstrung.tip.galaxy.shape import SHAPE, Priors, checked_shape
 from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import Bootstrap, Deviance, GalaxyFit
 
-WINDOW = 1.5
+WINDOW = 1.0
 # Fields of one galaxy differ by more than their noise: by depth, age and zero point,
 # and because dust may also lie before the giants that seem undimmed. So this much, and
 # this share of the giants' mean dimming, are added in quadrature to a field's error.
-FIELD_SCATTER, DIMMING_SCATTER = 0.01, 0.15
+FIELD_SCATTER, DIMMING_SCATTER = 0.015, 0.15
 _MOST_SCATTER = 0.35
 _LEAST_BETA = 0.05
 
 
 @dataclass(frozen=True)
 class BestModel:
-    """What it takes to draw the model: `point` is by `model.NAMES`."""
+    """What it takes to draw the model: `point` is by `model.NAMES`.
+
+    `pivot` is None if the model is of magnitudes alone.
+    """
 
     tip: float
     point: dict[str, float]
-    pivot: float
+    pivot: float | None
     middle: float
     window: tuple[float, float]
 
@@ -114,6 +117,10 @@ def measure_field(
 
     result = replace(result, curve=curve, best=_best_model(close or wide, guess))
     notes = list(photometry.notes)
+    if wide.diagram.colour is None and "colour" in photometry.stars:
+        notes.append(
+            "the colours show no giant branch, so magnitudes alone were fitted"
+        )
     if guess is not None:
         if reason := curve.contradiction(guess):
             return replace(result, reason=reason, best=_best_model(wide, None))
@@ -138,7 +145,7 @@ def _best_model(found: Scan, guess: float | None) -> BestModel:
     return BestModel(
         float(best.tip),
         point,
-        found.diagram.pivot,
+        None if found.diagram.colour is None else found.diagram.pivot,
         found.grid.cells.middle,
         (edges[0], edges[-1]),
     )

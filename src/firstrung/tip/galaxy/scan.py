@@ -5,7 +5,7 @@ Laplace's approximation.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -126,7 +126,7 @@ def scan(
     grid: Grid,
     prior: Prior,
     tips: NDArray,
-    starts: Mapping[int, NDArray],
+    starts: Iterable[tuple[int, NDArray]],
     *,
     depth: float,
     tolerance: float,
@@ -136,10 +136,11 @@ def scan(
     Each good trial lends its point to its neighbours as a start. So a better solution
     of the other parameters spreads along the tips for as far as it is better.
     """
-    trials = {
-        index: climb(grid, prior, tips[index], start, 5 * tolerance)
-        for index, start in starts.items()
-    }
+    trials: dict[int, Trial] = {}
+    for index, start in starts:
+        trial = climb(grid, prior, tips[index], start, 5 * tolerance)
+        if index not in trials or trial.height > trials[index].height:
+            trials[index] = trial
     waiting = set(trials)
     while waiting:
         index = max(waiting, key=lambda one: (trials[one].height, one))

@@ -25,9 +25,12 @@ _LEAST_HEIGHT = 0.15  # Of the table above a tip that it shows.
 _FIRST_DEPTH, _ROOM, _MOST_SPAN = 2.5, 2.0, 8.0
 # The close scan's rows within 0.4 mag of the tip and beyond, and its trial tips.
 _CLOSE_ROW, _FAR_ROW, _CLOSE_STEP, _CLOSE_REACH = 0.025, 0.1, 0.02, 0.6
-_LEVEL, _CLUMP_LEVEL, _POOR_COLOUR = map(
-    NAMES.index, ("level", "clump_level", "poor_colour")
+_LEVEL, _CLUMP_LEVEL, _POOR_COLOUR, _YOUNG_SHARE = map(
+    NAMES.index, ("level", "clump_level", "poor_colour", "young_share")
 )
+
+
+_POOR_SLOPE = NAMES.index("poor_slope")
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,10 @@ class Scan:
 def wide_scan(
     diagram: Diagram, shape: Mapping[str, Expected], guess: float | None, *, named: bool
 ) -> Scan:
-    """Unless the colour is `named`, it is scaled so that the bluer giants have the usual."""
+    """A colour that is not `named` is scaled so that the bluer giants have the usual.
+
+    Colours that show no giant branch are set aside, and the scan's diagram has none.
+    """
     mag = diagram.mag
     end = mag[min(100, len(mag) - 1)] + _FIRST_DEPTH
     end = min(
@@ -65,6 +71,10 @@ def wide_scan(
     while end < diagram.end and not _has_room(found.curve, end):
         end = min(diagram.end, end + 1)
         found = _scan_to(diagram, shape, end)
+    slope = EXPECTED["poor_slope"]
+    upright = found.best(guess).point[_POOR_SLOPE] < slope.mean - 4 * slope.width
+    if upright and diagram.colour is not None:
+        return wide_scan(replace(diagram, colour=None), shape, guess, named=named)
     if named or diagram.colour is None:
         return found
     usual = BLUEST + np.exp(EXPECTED["poor_colour"].mean)
@@ -88,7 +98,7 @@ def _scan_to(diagram: Diagram, shape: Mapping[str, Expected], end: float) -> Sca
     prior = Prior.of(EXPECTED | levels | diagram.losses | dict(shape))
     tips = end + _ROW * np.arange(-rows - beyond, beyond + 1)
     fresh = {*range(len(tips) - 1, 0, -3), 0}
-    starts = {index: _start(diagram, prior, tips[index], end) for index in fresh}
+    starts = [(index, _start(diagram, prior, tips[index], end)) for index in fresh]
     return Scan(
         diagram, grid, prior, scan(grid, prior, tips, starts, depth=20, tolerance=0.1)
     )
@@ -118,16 +128,27 @@ def close_scan(wide: Scan, centre: Trial, half_width: float) -> Scan:
     grid = diagram.grid(edges, wide.grid.cells.middle)
     steps = round(min(_CLOSE_REACH, 0.8 * half_width) / _CLOSE_STEP)
     tips = centre.tip + _CLOSE_STEP * np.arange(-steps, steps + 1)
-    return rescan(replace(wide, grid=grid), tips, centre.point)
+    # The stars above the tip can be shared out in more than one way.
+    fresh = _start(diagram, wide.prior, centre.tip, diagram.end)
+    young = fresh.copy()
+    young[_YOUNG_SHARE] = 2.0
+    return rescan(replace(wide, grid=grid), tips, centre.point, fresh, young)
 
 
-def rescan(like: Scan, tips: NDArray, start: NDArray) -> Scan:
-    """`like`, with new trials. They start at both ends too, so the curve spans `tips`."""
-    places = np.rint(np.array([0, 0.2, 0.4, 0.5, 0.6, 0.8, 1]) * (len(tips) - 1))
-    starts = dict.fromkeys(places.astype(int).tolist(), start)
-    return replace(
-        like, trials=scan(like.grid, like.prior, tips, starts, depth=8, tolerance=0.03)
+def rescan(like: Scan, tips: NDArray, start: NDArray, *others: NDArray) -> Scan:
+    """`like`, with new trials. They `start` at both ends too, so the curve spans `tips`.
+
+    The `others` are further starts about the middle.
+    """
+    places = (
+        np.rint(np.array([0, 0.2, 0.4, 0.5, 0.6, 0.8, 1]) * (len(tips) - 1))
+        .astype(int)
+        .tolist()
     )
+    starts = [(place, start) for place in places]
+    starts += [(place, other) for other in others for place in (places[3], places[5])]
+    trials = scan(like.grid, like.prior, tips, starts, depth=8, tolerance=0.03)
+    return replace(like, trials=trials)
 
 
 def spliced(wide: Curve, close: Curve) -> Curve:
