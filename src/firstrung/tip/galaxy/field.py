@@ -20,15 +20,15 @@ from firstrung.tip.galaxy.model import NAMES, dimming, expected_stars
 from firstrung.tip.galaxy.priors import expected_shape
 from firstrung.tip.galaxy.scan import log_likelihood
 from firstrung.tip.galaxy.search import Scan, close_scan, rescan, spliced, wide_scan
+from firstrung.tip.galaxy.settings import GUESS_REACH, LEAST_DEPTH
 from firstrung.tip.galaxy.shape import SHAPE, Priors, checked_shape
 from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import Bootstrap, Deviance, GalaxyFit
 
-WINDOW = 1.0
 # Fields of one galaxy differ by more than their noise: by depth, age and zero point,
 # and because dust may also lie before the giants that seem undimmed. So this much, and
 # this share of the giants' mean dimming, are added in quadrature to a field's error.
-FIELD_SCATTER, DIMMING_SCATTER = 0.015, 0.15
+FIELD_SCATTER, DIMMING_SCATTER = 0.01, 0.1
 _MOST_SCATTER = 0.35
 _LEAST_BETA = 0.05
 
@@ -107,9 +107,9 @@ def measure_field(
 
     curve, centre, close = wide.curve, wide.best(guess), None
     if curve.shown[0] < centre.tip < curve.shown[1]:
-        close = close_scan(wide, centre, settings.window or WINDOW)
+        close = close_scan(wide, centre, settings.window)
         if abs(close.best(guess).tip - centre.tip) > 0.25:  # It has left the fine rows.
-            close = close_scan(wide, close.best(guess), settings.window or WINDOW)
+            close = close_scan(wide, close.best(guess), settings.window)
         curve = spliced(curve, close.curve)
     if "tip" in priors:
         pull = (np.array(curve.tips) - priors["tip"][0]) / priors["tip"][1]
@@ -124,7 +124,7 @@ def measure_field(
     if guess is not None:
         if reason := curve.contradiction(guess):
             return replace(result, reason=reason, best=_best_model(wide, None))
-        if curve.probability(guess - 0.5, guess + 0.5) < 0.5:
+        if curve.probability(guess - GUESS_REACH, guess + GUESS_REACH) < 0.5:
             notes.append(f"without the guess, the likeliest tip is at {curve.peak:.1f}")
         curve = curve.within(guess)
     result = replace(result, curve=curve, reason=curve.refusal())
@@ -132,6 +132,10 @@ def measure_field(
         return result
     if (error := float(photometry.response.at(curve.peak)[2])) > _MOST_SCATTER:
         reason = f"has a scatter of {error:.2g} mag at the tip, too much to fit it"
+        return replace(result, curve=None, reason=reason)
+    trials = photometry.response.mag
+    if photometry.measured and not trials[0] < curve.peak < trials[-1] - LEAST_DEPTH:
+        reason = f"has a tip at {curve.peak:.2f}, but its artificial stars span only {trials[0]:.2f} to {trials[-1]:.2f}"
         return replace(result, curve=None, reason=reason)
     fit = replace(_fit(photometry, close, curve, fixed, priors), notes=notes)
     if bootstrap and not result.reason:

@@ -17,7 +17,6 @@ from firstrung.tip.galaxy.shape import Priors, checked_shape
 from firstrung.tip.galaxy.stars import Photometry
 from firstrung.tip.result import GalaxyFit
 
-WINDOW = 1.0
 _LEAST_STEP = 0.1  # dex
 _FEW_STARS = 100
 _BAD_FIT = 0.001
@@ -38,7 +37,7 @@ def fit_paper(
     """
     fixed, priors = checked_shape(fixed, priors, bootstrap)
     settings, edge = photometry.settings, combine([located]) if located else None
-    guess, window = settings.guess, settings.window or WINDOW
+    guess, window = settings.guess, settings.window
     slopes = {
         name: fixed.get(name, priors.get(name, usual)[0])
         for name, usual in SLOPE_PRIORS.items()

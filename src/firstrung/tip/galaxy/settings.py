@@ -37,8 +37,8 @@ class FieldSettings(Section):
     """The colour's other band, if the table does not tell it."""
     guess: Mag | None = None
     """The tip to within 0.5 mag. Without it the whole table is searched."""
-    window: Annotated[Mag, Field(ge=LEAST_DEPTH, le=3)] | None = None
-    """Stars within this of the tip measure it: 1.5 mag, or 1 in the paper's fit."""
+    window: Mag = Field(default=1.0, ge=LEAST_DEPTH, le=3)
+    """Stars within this of the tip measure it."""
     colour_range: Annotated[Range, in_unit("mag")] | None = None
     """Keep only the stars between these dereddened colours."""
     extinction: Annotated[Mag, Field(ge=0, lt=10)] | None = None
