@@ -11,7 +11,7 @@ import pytest
 
 from firstrung.errors import FitError, InputError
 from firstrung.simulate.galaxy import Camera, Population, draw_field
-from firstrung.simulate.sfd import write_maps
+from firstrung.simulate.sfd import write_sfd
 from firstrung.tables.write import write_table
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.galaxy.field import FieldResults, measure_field
@@ -181,7 +181,7 @@ def test_a_fitted_zero_point_holds_only_for_its_shape():
 def test_extinction_comes_from_the_position_unless_it_is_given(tmp_path):
     from firstrung.sample.sfd import look_up
 
-    write_maps(maps := [tmp_path / "ngp.fits", tmp_path / "sgp.fits"])
+    write_sfd(maps := [tmp_path / "ngp.fits", tmp_path / "sgp.fits"])
     place = {"ra": 184.8, "dec": 47.3, "dust_maps": maps}
     excess = look_up([184.8], [47.3], maps)[0][0]
     dust = prepare_photometry(field(), **place).settings
