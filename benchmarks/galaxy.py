@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from timing import Timing, best_of, markdown, time_command
 
-from firstrung.simulate.galaxy import Camera, draw_artificial_stars, draw_galaxy
+from firstrung.simulate.galaxy import Camera, Population, draw_artificial_stars, draw_field, draw_galaxy
 from firstrung.tables.write import write_table
 from firstrung.tip.galaxy.fit import fit_galaxy
 from firstrung.tip.galaxy.frame import frame_around
@@ -34,7 +34,8 @@ def measure() -> list[Timing]:
     case = f"value and gradient, {len(frame.mag):,} stars"
     timings = [
         Timing(
-            "Galaxy likelihood", case, seconds, direct / seconds, "direct quadrature"
+            "Paper's galaxy likelihood", case, seconds, direct / seconds, "
+            ""direct quadrature"
         )
     ]
 
@@ -48,7 +49,9 @@ def measure() -> list[Timing]:
             stars,
             {"artificial_stars": trials},
         ),
-        ("20,000 stars, 1,000 resamplings", stars, {"bootstrap": 1000}),
+        ("20,000 stars, 10 resamplings", stars, {"bootstrap": 10}),
+        ("a sparse halo", draw_field(80, Population(25), CAMERA, rng), {}),
+        ("20,000 stars, the paper's fit", stars, {"model": "paper"}),
     ]:
         seconds = best_of(partial(fit_galaxy, table, **options), 2)
         timings.append(Timing("Galaxy fit", case, seconds))

@@ -1,4 +1,4 @@
-"""A reference galaxy by the paper's fit: with the configured slopes, and under priors."""
+"""A reference galaxy by the paper's fit, with slopes held and under priors."""
 
 from _log import start_log
 

@@ -1,4 +1,4 @@
-"""Each field of one galaxy under the model of its diagram. A refusal is a result too."""
+"""Each field of one galaxy by the model of its diagram. A refusal is stored too."""
 
 from _log import start_log
 

@@ -14,7 +14,10 @@ def galaxies(tmp_path, text, **more):
 
 
 def test_a_table_as_people_save_it(tmp_path):
-    text = "Table;Galaxy;Extinction;colour_max;my note\na b.csv;NGC 1;0.1;2;x\n\nsub/c.csv;NGC 1;;;\nd.fits;;;;\n"
+    text = (
+        "Table;Galaxy;Extinction;colour_max;my note\na b.csv;NGC "
+        "1;0.1;2;x\n\nsub/c.csv;NGC 1;;;\nd.fits;;;;\n"
+    )
     grouped = galaxies(tmp_path, text).by_galaxy
     assert {name: [f.name for f in fields] for name, fields in grouped.items()} == {
         "NGC 1": ["a_b", "sub_c"],

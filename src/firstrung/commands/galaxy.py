@@ -62,7 +62,8 @@ def _field_option(name: str, **form: Any) -> Any:
     "--mask",
     type=(float, float, float, click.Choice(["arcmin", "pixel"])),
     metavar="RA DEC RADIUS UNIT",
-    help="Leave out the stars within RADIUS arcmin of RA DEC; or, with the unit pixel, of X Y.",
+    help="Leave out the stars within RADIUS arcmin of RA DEC; or, with the unit "
+    "pixel, of X Y.",
 )
 @click.option(
     "--mask-shape",
@@ -106,7 +107,8 @@ def _field_option(name: str, **form: Any) -> Any:
     "--slopes",
     type=click.Choice(["guarded", "prior", "free"]),
     default="guarded",
-    help="Fit alpha and gamma in the default model; or in the paper's, under the priors "
+    help="Fit alpha and gamma in the default model; or in the paper's, under the "
+    "priors "
     "or with none.",
 )
 @click.option(
@@ -223,25 +225,42 @@ def _checks(fit: "GalaxyFit") -> Iterator[str]:
     if fit.model == "paper":
         yield "This is the paper's fit, of magnitudes alone."
     if fit.colour:
-        yield f"The tip is that of giants whose {bands.get('colour', 'colour')} is {fit.colour:.2f}."
+        yield (
+            f"The tip is that of giants whose {bands.get('colour', 'colour')} is "
+            f"{fit.colour:.2f}."
+        )
     for rival in fit.rivals or ():
-        yield f"A rival at {rival.tip:.2f} has {rival.probability:.0%} of the probability."
+        yield (
+            f"A rival at {rival.tip:.2f} has {rival.probability:.0%} of the "
+            "probability."
+        )
     for row in fit.fields or ():
         own = f"{row.tip.value:.3f} ± {row.tip.error:.3f}" if row.tip else row.reason
-        yield f"{row.source}: {own}; {'an OUTLIER, with ' * row.outlier}{row.weight:.0%} of the weight"
+        yield (
+            f"{row.source}: {own}; "
+            f"{'an OUTLIER, with ' * row.outlier}{row.weight:.0%} of the weight"
+        )
     if not fit.fields:
-        yield f"Window {low:.2f} to {high:.2f} mag; Sobel edge {fit.sobel_edge:.2f}; contrast {fit.contrast:.1f}"
+        yield (
+            f"Window {low:.2f} to {high:.2f} mag; Sobel edge {fit.sobel_edge:.2f}; "
+            f"contrast {fit.contrast:.1f}"
+        )
     for name, spread in fit.bootstrap.parameters.items() if fit.bootstrap else ():
         yield f"Bootstrap: {name} {spread.lower:.4f} to {spread.upper:.4f}"
     if fit.resampled_tip:
-        yield f"Tip, spanning both: {tip.value:.3f} ({tip.lower:.3f} to {tip.upper:.3f})"
+        yield (
+            f"Tip, spanning both: {tip.value:.3f} ({tip.lower:.3f} to {tip.upper:.3f})"
+        )
 
 
 def _distance(fit: "GalaxyFit") -> Iterator[str]:
     if fit.extinction:
         yield f"Magnitudes are corrected for an extinction of {fit.extinction:.3f}."
     if fit.zero_point and fit.calibration:
-        yield f"Zero point: {fit.zero_point}, {fit.calibration[0]:.3f} ± {fit.calibration[1]:.3f}"
+        yield (
+            f"Zero point: {fit.zero_point}, {fit.calibration[0]:.3f} ± "
+            f"{fit.calibration[1]:.3f}"
+        )
     if modulus := fit.distance_modulus:
         dust = "" if fit.extinction else ", with no correction for extinction"
         yield (

@@ -37,7 +37,7 @@ class GalaxyField(FieldSettings):
     dataset: str | None = None
     """In place of `table`, a published file, such as `galaxies/M101.csv`."""
     artificial_stars: File | None = None
-    """A table of `mag_in` and `mag_out`, or DOLPHOT's, for completeness, bias and scatter."""
+    """A table of `mag_in` and `mag_out`, or DOLPHOT's, for the loss and the bias."""
     published: dict[Literal["tip", "beta", "modulus"], Reference] = {}
     """Values for the summary to set beside the fit's."""
 
@@ -132,7 +132,7 @@ class Galaxies(Section):
     zero_point: Anchor | Literal["jang-lee", "rizzi", "milky-way"] = "jang-lee"
     """Of the distances: `jang-lee`, `rizzi`, this run's `milky-way`, or an anchor."""
     fixed: dict[ShapeName, float] = {"alpha": SLOPE, "gamma": SLOPE}
-    """Held in each reference galaxy's main fit. A second fit frees them under `priors`."""
+    """Held in a reference galaxy's main fit. A second frees them under `priors`."""
     priors: dict[ShapeName, tuple[float, PositiveFloat]] = SLOPE_PRIORS
     """Mean and standard deviation of Gaussian priors on what is not fixed."""
     bootstrap: Annotated[int, Field(ge=0, le=MAX_BOOTSTRAP)] = 100
@@ -217,6 +217,7 @@ class Galaxies(Section):
             and self.zero_point.anchor not in self.by_galaxy
         ):
             raise ValueError(
-                f"the anchor, {self.zero_point.anchor}, is not among the galaxies: {', '.join(self.by_galaxy)}"
+                f"the anchor, {self.zero_point.anchor}, is not among the "
+                f"galaxies: {', '.join(self.by_galaxy)}"
             )
         return self

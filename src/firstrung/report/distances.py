@@ -24,7 +24,7 @@ _NUMBERS = (
 
 @dataclass(frozen=True)
 class Galaxy:
-    """Its `fields`, their joint `fit` if they have one, and the `reason` for what it lacks."""
+    """Its `fields`, any joint `fit` of them, and the `reason` for what it lacks."""
 
     name: str
     fields: Sequence[FieldResult]
@@ -49,7 +49,7 @@ class Galaxy:
 def anchored(
     galaxies: Sequence[Galaxy], name: str, modulus: float, error: float
 ) -> list[Galaxy]:
-    """Each galaxy at its distance from the one that is `name`d, whose own is as given."""
+    """Each galaxy at its distance from the one `name`d, whose own is as given."""
     anchor = next(galaxy for galaxy in galaxies if galaxy.name == name)
     if not anchor.fit:
         lacking = f"the anchor, {name}, has no tip"
@@ -103,7 +103,7 @@ def _cells(fit: GalaxyFit) -> dict[str, Any]:
 
 
 def field_table(galaxies: Sequence[Galaxy]) -> pd.DataFrame:
-    """Each field's own tip or the reason why it has none, and its weight in its galaxy's."""
+    """Each field's own tip or why it has none, and its weight in its galaxy's."""
     rows = []
     for galaxy in galaxies:
         for result, row in zip(galaxy.fields, field_rows(galaxy.fields), strict=True):
@@ -152,7 +152,8 @@ def distance_text(table: pd.DataFrame) -> pd.DataFrame:
     text = text if any(text["Remark"]) else text.drop(columns="Remark")
     text.attrs["caption"] = (
         "Distances from the tip of the red giant branch. The tip is corrected for the "
-        f"extinction, and refers to the colour given. Zero point: {names}. The error of "
+        f"extinction, and refers to the colour given. Zero point: {names}. The "
+        "error of "
         "a modulus holds those of the tip, the extinction and the zero point."
     )
     return text

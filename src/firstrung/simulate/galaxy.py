@@ -73,7 +73,7 @@ class Population(Section):
     asymptotic: float = 0.1
     """Asymptotic giants above the tip, for each red giant in the magnitude below it."""
     young: float = 0.0
-    """Stars of the blue plume, for each red giant; a third as many are red supergiants."""
+    """Stars of the blue plume for each red giant. Red supergiants come with them."""
     foreground: float = 10.0
     """Stars of the Milky Way, per magnitude."""
 
@@ -81,7 +81,7 @@ class Population(Section):
 def draw_field(
     giants: int, population: Population, camera: Camera, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """F606W and F814W, with errors, of a field with so many `giants` within 1 mag of its tip.
+    """F606W and F814W, with errors, of so many `giants` within 1 mag of its tip.
 
     Each giant lies on the branch of its own metallicity, which ends at a tip that is
     level up to a colour of 1.5 and then falls. The camera sees 0.8 mag deeper in F606W.

@@ -1,4 +1,4 @@
-"""DOLPHOT's output, which has no header: `NAME.columns` beside it describes each column."""
+"""DOLPHOT's output, which has no header: `NAME.columns` beside it describes it."""
 
 import re
 from pathlib import Path
@@ -33,7 +33,7 @@ def columns_file(table: object) -> Path | None:
 
 
 def is_headerless(table: object) -> bool:
-    """Whether `table` is a file that starts with a long row of numbers, as DOLPHOT's do."""
+    """Whether `table` starts with a long row of numbers, as DOLPHOT's files do."""
     if not is_path(table):
         return False
     try:
@@ -46,7 +46,7 @@ def is_headerless(table: object) -> bool:
 def read_dolphot(
     path: PathLike, columns: PathLike, *, fakes: bool = False
 ) -> pd.DataFrame:
-    """`x`, `y`, `type`, and each filter's `F814W_VEGA`, `_ERR`, `_SHARP`, `_CROWD`, `_FLAG`.
+    """`x`, `y`, `type`, and each filter's columns, such as `F814W_VEGA` and `F814W_ERR`.
 
     The photometry of single images is left out. `fakes` are artificial stars: they also
     have each filter's `F814W_in`, and their `x` and `y` are as they were put in.

@@ -76,7 +76,7 @@ class Fit(Maximum, Stored):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Raises `FitError`, with the reason, if a `Refusal` stands in the fit's place."""
+        """Raises `FitError`, with the reason, if the file holds a `Refusal`."""
         try:
             return super().load(path)
         except InputError:
@@ -335,7 +335,7 @@ class GalaxyFit(Fit):
         )
 
     def at_known_distance(self, modulus: float, error: float, zero_point: str) -> Self:
-        """An anchor itself. Its tip's error is in the zero point, and not in its distance."""
+        """An anchor itself. Its tip's error is in the zero point, not in its distance."""
         tip = self.cautious_tip
         spread = math.hypot(tip.error or 0, self.extinction_error, error)
         return replace(

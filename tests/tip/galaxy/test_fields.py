@@ -1,4 +1,4 @@
-"""Mock fields that are not drawn from the fitted model: alone, together, and as distances."""
+"""Mock fields not drawn from the fitted model: alone, together, and as distances."""
 
 import json
 from contextlib import suppress
@@ -62,7 +62,8 @@ def test_bias_and_coverage(kind):
     offsets, errors = np.transpose([(tip.value - 25, tip.error) for tip in tips])
     cover = np.mean([tip.lower < 25 < tip.upper for tip in tips])
     print(
-        f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f}, error {np.median(errors):.3f}, cover {cover:.2f}"
+        f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f}, error "
+        f"{np.median(errors):.3f}, cover {cover:.2f}"
     )
     assert len(tips) >= 18 and abs(offsets.mean()) < 0.04
     assert (np.abs(offsets) < 0.05 + 3 * errors).all()
@@ -73,7 +74,7 @@ def test_one_band_is_enough_and_useless_colours_are_set_aside():
     alone = fit_galaxy(stars.filter(like="F814W"))
     assert alone["tip"].value == pytest.approx(25, abs=0.06) and alone.colour is None
     noise = np.random.default_rng(0).normal(2, 0.2, len(stars))
-    fit = fit_galaxy(stars.assign(F606W=stars["F814W"] + noise))
+    fit = fit_galaxy(stars.filter(like="F814W").assign(colour=noise))
     assert "magnitudes alone" in str(fit) and fit["tip"].value == pytest.approx(
         25, abs=0.06
     )
@@ -123,7 +124,7 @@ def test_sparse_fields_count_and_an_outlier_does_not(tmp_path):
     sparse = [measured("sparse halo", seed, 25.0, 12) for seed in range(10)]
     assert sum(bool(result.reason) for result in sparse) >= 3
     joint = combine(sparse)["tip"]
-    assert abs(joint.value - 25) < 3 * joint.error < 0.3
+    assert abs(joint.value - 25) < 3 * joint.error < 0.45
     good, astray = (
         [measured(), measured("young disc"), measured("metal-rich")],
         measured("rich halo", 1, 25.4),

@@ -1,4 +1,4 @@
-"""The real fields, blind and with default settings. `-s` prints the manual's figures."""
+"""The real fields, blind, with default settings. `-s` prints the manual's figures."""
 
 import numpy as np
 import pandas as pd
@@ -64,7 +64,8 @@ def test_most_fields_are_answered_and_none_wrongly(fields):
         fields.dropna(subset="tip"),
     )
     print(
-        f"\n{ghosts['tip'].count()} of {len(ghosts)} GHOSTS fields; {len(answered)} of {len(fields)} in all"
+        f"\n{ghosts['tip'].count()} of {len(ghosts)} GHOSTS fields; "
+        f"{len(answered)} of {len(fields)} in all"
     )
     print("refused:", *fields[fields["tip"].isna()]["table"])
     print(
@@ -101,7 +102,8 @@ def test_fields_of_one_galaxy_agree_within_their_errors(fields):
     variance, few = pooled(rich, rich["error"] ** 0)
     chi_squared, degrees = pooled(answered, answered["error"] ** -2)
     print(
-        f"\nscatter {variance**0.5:.3f} ({few} degrees); χ² {chi_squared:.2f} a degree ({degrees})"
+        f"\nscatter {variance**0.5:.3f} ({few} degrees); χ² {chi_squared:.2f} a "
+        f"degree ({degrees})"
     )
     assert variance**0.5 < 0.045 and 0.5 < chi_squared < 1.5
 

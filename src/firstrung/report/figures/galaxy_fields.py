@@ -1,4 +1,4 @@
-"""A galaxy's fields under the model of their diagrams, whether or not they show a tip."""
+"""A galaxy's fields under the model of their diagrams, with a tip or without."""
 
 import math
 from collections.abc import Sequence
@@ -98,7 +98,10 @@ def _verdict(curve: Curve | None, reason: str | None) -> str:
     if reason or not curve:
         return f"REFUSED: {literal(reason or '')}"
     tip = curve.estimate()
-    return f"tip = {tip.value:.3f} ± {tip.error:.3f}  (68%: {tip.lower:.3f} to {tip.upper:.3f})"
+    return (
+        f"tip = {tip.value:.3f} ± {tip.error:.3f}  (68%: {tip.lower:.3f} to "
+        f"{tip.upper:.3f})"
+    )
 
 
 def _has_colours(photometry: Photometry) -> bool:
@@ -108,7 +111,7 @@ def _has_colours(photometry: Photometry) -> bool:
 
 
 def _shown(photometry: Photometry, result: FieldResult) -> tuple[float, float]:
-    """The magnitudes to draw: about the tip, and any rival; for a refusal, the search's."""
+    """The magnitudes to draw: the fitted window, and any rival."""
     if not result.curve or not result.best:
         return photometry.mag.min() - 0.2, photometry.mag.max() + 0.2
     low, high = result.best.window

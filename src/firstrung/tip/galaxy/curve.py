@@ -1,4 +1,4 @@
-"""The tip's posterior as a curve: its median and errors, its rivals, and any refusal."""
+"""The tip's posterior as a curve: its median, errors and rivals, and any refusal."""
 
 import math
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class Curve:
         return nodes_between(self.tips[0], self.tips[-1])
 
     def density(self, nodes: NDArray, scatter: float = 0.0) -> NDArray[np.float64]:
-        """Per mag, at even `nodes`, blurred by `scatter`. It is level past the last tips."""
+        """Per mag, at even `nodes`, blurred by `scatter`; level past the last tips."""
         total = np.exp(np.interp(self.nodes, self.tips, self.heights)).sum() * STEP
         density = np.exp(np.interp(nodes, self.tips, self.heights)) / total
         return (
@@ -103,7 +103,7 @@ class Curve:
         return [rival for rival in found[1:] if rival.probability >= _LEAST_RIVAL]
 
     def significance(self) -> float:
-        """Of the best tip against the best that the table cannot show, as if Gaussian."""
+        """Of the best tip against the best that cannot be shown, as if Gaussian."""
         ends = np.interp(self.shown, self.tips, self.heights)
         beyond = (
             h
@@ -121,13 +121,15 @@ class Curve:
         )
         if brighter > max(fainter, DOUBT):
             return (
-                f"shows no clear tip: there is a chance of {_percent(brighter)} that it lies "
+                f"shows no clear tip: there is a chance of {_percent(brighter)} "
+                "that it lies "
                 f"above {first:.2f} mag, where the table starts"
             )
         shallow = last + LEAST_DEPTH - self.peak < HIGHEST_ONSET
         if fainter > (SHALLOW_DOUBT if shallow else DOUBT):
             return (
-                f"shows no clear tip: there is a chance of {_percent(fainter)} that it lies "
+                f"shows no clear tip: there is a chance of {_percent(fainter)} "
+                "that it lies "
                 f"below {last:.2f} mag, too near the table's end or past it"
             )
         low, _, median, _, high = self.quantiles(_QUANTILES)
@@ -147,7 +149,10 @@ class Curve:
             return None
         lacks = f"shows no tip within {GUESS_REACH} mag of the guess, {guess:g}"
         if self.refusal():
-            return f"{lacks}; it can show one from {self.shown[0]:.2f} to {self.shown[1]:.2f}"
+            return (
+                f"{lacks}; it can show one from {self.shown[0]:.2f} to "
+                f"{self.shown[1]:.2f}"
+            )
         return f"{lacks}; the clearest is at {self.peak:.1f}"
 
     def within(self, guess: float) -> Self:

@@ -1,6 +1,7 @@
 """A field's stars in cells of magnitude and colour."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from firstrung.branch.colour import BLUEST
 from firstrung.errors import FitError
 from firstrung.tip.galaxy.bands import PIVOT, USUAL
+from firstrung.tip.galaxy.counts import covered_range
 from firstrung.tip.galaxy.cuts import other_band_error
 from firstrung.tip.galaxy.model import NOISE_REACH, Cells
 from firstrung.tip.galaxy.priors import Expected, expected_loss, expected_measured_loss
@@ -17,17 +19,20 @@ from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
 
 # The cells' edges in V−I: close where the giants are.
 COLUMNS = np.array(
-    [-0.6, -0.3, 0, 0.3, 0.55, 0.75, 0.9, 1.02, 1.14, 1.26, 1.38, 1.5, 1.62, 1.76, 1.92, 2.1, 2.35, 2.65, 3, 3.4, 3.9, 4.5]
+    [-0.6, -0.3, 0, 0.3, 0.55, 0.75, 0.9, 1.02, 1.14, 1.26, 1.38, 1.5, 1.62, 1.76, 1.92,
+     2.1, 2.35, 2.65, 3, 3.4, 3.9, 4.5]
 )  # fmt: skip
 # The diagram ends at this quantile in each band, short of any sharp cut in the table.
 _END = 0.99
-# Where a table quotes no error of its colours, they are this many times the magnitudes'.
+# Or where the counts have faded to this share of their peak: the rest is all loss.
+_FADED = 0.25
+# Unless they are quoted, the colours' errors are this many times the magnitudes'.
 _COLOUR_ERROR = 1.5
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The `stars` in each of the `cells`, whose rows lie between `edges` in magnitude."""
+    """The `stars` in each of the `cells`, whose rows lie between the `edges`."""
 
     cells: Cells
     stars: NDArray[np.float64]
@@ -108,15 +113,17 @@ class Diagram:
             limits, float(other_end), sign, losses,
         )  # fmt: skip
 
-    @property
+    @cached_property
     def end(self) -> float:
-        return float(np.quantile(self.mag, _END))
+        return min(
+            float(np.quantile(self.mag, _END)), covered_range(self.mag, _FADED)[1]
+        )
 
     def stars_between(self, low: float, high: float) -> int:
         return int(np.diff(np.searchsorted(self.mag, [low, high]))[0])
 
     def grid(self, edges: NDArray, middle: float) -> Grid:
-        """Rows between `edges`. The backgrounds' levels hold at the magnitude `middle`."""
+        """Rows between `edges`. The backgrounds' levels hold at `middle`."""
         scale = PIVOT / self.pivot
         if self.colour is None:
             columns, scaled = (

@@ -31,6 +31,8 @@ from firstrung.tip.result import Bootstrap, Deviance, GalaxyFit
 FIELD_SCATTER, DIMMING_SCATTER = 0.01, 0.1
 _MOST_SCATTER = 0.35
 _LEAST_BETA = 0.05
+# A tip is a step. With none, the half magnitude below has 1.4 times the giants above.
+_LEAST_CONTRAST = 1.8
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def measure_field(
     bootstrap: int | None = None,
     seed: int = 1,
 ) -> FieldResult:
-    """The arguments are those of `fit_galaxy`. A refusal is returned, and not raised."""
+    """The arguments are those of `fit_galaxy`. A refusal is returned, not raised."""
     fixed, priors = checked_shape(fixed, priors, bootstrap)
     if "tip" in fixed:
         raise InputError("the tip can be held only in the paper's fit")
@@ -133,14 +135,37 @@ def measure_field(
     if (error := float(photometry.response.at(curve.peak)[2])) > _MOST_SCATTER:
         reason = f"has a scatter of {error:.2g} mag at the tip, too much to fit it"
         return replace(result, curve=None, reason=reason)
+    if not result.reason and _giants_contrast(close, guess) < _LEAST_CONTRAST:
+        return replace(
+            result,
+            curve=None,
+            reason="shows no clear tip: the giants' counts have no step",
+        )
     trials = photometry.response.mag
     if photometry.measured and not trials[0] < curve.peak < trials[-1] - LEAST_DEPTH:
-        reason = f"has a tip at {curve.peak:.2f}, but its artificial stars span only {trials[0]:.2f} to {trials[-1]:.2f}"
+        reason = (
+            f"has a tip at {curve.peak:.2f}, but its artificial stars span only "
+            f"{trials[0]:.2f} to {trials[-1]:.2f}"
+        )
         return replace(result, curve=None, reason=reason)
     fit = replace(_fit(photometry, close, curve, fixed, priors), notes=notes)
     if bootstrap and not result.reason:
         fit = replace(fit, bootstrap=_bootstrap(close, fixed, bootstrap, seed))
     return replace(result, fit=fit, scatter=fit.field_scatter or FIELD_SCATTER)
+
+
+def _giants_contrast(close: Scan, guess: float | None) -> float:
+    """The model's giants per magnitude just below its tip, over those just above."""
+    best, grid = close.best(guess), close.grid
+    expected, slopes = expected_stars(grid.cells, best.tip, best.point)
+    giants = np.cumsum(
+        np.append(0, grid.by_row(expected * slopes[:, NAMES.index("level")]))
+    )
+    marks = np.clip(best.tip + np.array([-0.5, 0, 0.5]), grid.edges[0], grid.edges[-1])
+    above, below = np.diff(np.interp(marks, grid.edges, giants)) / (
+        np.diff(marks) + 1e-9
+    )
+    return float(below / (above + 1e-9))
 
 
 def _best_model(found: Scan, guess: float | None) -> BestModel:

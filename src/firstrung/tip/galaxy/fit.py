@@ -22,7 +22,7 @@ def fit_galaxy(table: Any, **options: Any) -> GalaxyFit:
     """Fit the tip of a galaxy's red giant branch, with alpha, beta and gamma.
 
     Args:
-        table: A path, frame, astropy table or dict with I, F814W or F090W and its error,
+        table: A path, frame, astropy table or dict of I, F814W or F090W and its error,
             and best with a colour. A list of them are fields of one galaxy. An entry of
             the list may be a pair: a table, and a dict of that field's own settings.
 

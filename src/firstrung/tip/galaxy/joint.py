@@ -138,7 +138,7 @@ def _mean_estimate(fits: list[GalaxyFit], weights: NDArray, name: str) -> Estima
 def _giants(
     fits: list[GalaxyFit], weights: NDArray, chief: GalaxyFit
 ) -> dict[str, float]:
-    """The giants' mean colour, in the bands of the `chief` field, and the dimming there."""
+    """The giants' mean colour, in the `chief` field's bands, and the dimming there."""
     known = [
         (fit.giants_colour * PIVOT / fit.colour, fit.giants_dimming, weight)
         for fit, weight in zip(fits, weights, strict=True)

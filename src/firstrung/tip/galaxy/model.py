@@ -186,7 +186,7 @@ def _follow(
     tracks: NDArray,
 ) -> None:
     """Each sequence in one row, with the noise: the mean of `ln_excess`; its variance
-    by nature and by noise; two ratios that turn colours into `ln_excess`; and the curve's
+    by nature and by noise; two ratios that scale colours to it; and the curve's
     derivatives by its slope and by the bend."""
     for kind in range(len(SEQUENCES)):
         at = _SEQUENCES + 5 * kind

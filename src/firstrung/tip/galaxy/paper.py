@@ -31,7 +31,7 @@ def fit_paper(
     bootstrap: int | None = None,
     seed: int = 1,
 ) -> GalaxyFit:
-    """The fit about the tip that `measure_field` has `located`; None if the tip is held.
+    """The fit about the tip that `measure_field` has `located`; None if it is held.
 
     The other arguments are those of `fit_galaxy`.
     """

@@ -96,7 +96,7 @@ def expected_levels(stars_per_mag: float) -> dict[str, Expected]:
 
 
 def expected_loss(band: str, end: float, error: float) -> dict[str, Expected]:
-    """For a band in which the table ends at the magnitude `end`, with errors of `error`.
+    """For a band in which the table ends at `end`, with errors of `error`.
 
     Stars are lost where they are hard to measure. A table that ends with errors under
     0.1 mag was cut, and its loss lies deeper: errors grow by about 0.3 dex a magnitude.
@@ -134,7 +134,7 @@ def expected_shape(
 
 @dataclass(frozen=True)
 class Prior:
-    """A joint Gaussian over `model.NAMES`. `strides` are the longest safe steps in each."""
+    """A joint Gaussian over `model.NAMES`. `strides` are the longest safe steps."""
 
     mean: NDArray[np.float64]
     precision: NDArray[np.float64]

@@ -114,7 +114,11 @@ def measured_loss(
         *[(0.03, 1.5)] * bands,
     ]
     best = minimize(
-        depth, [0.9, *ends, *[0.3] * bands], method="L-BFGS-B", bounds=bounds
+        depth,
+        [0.9, *ends, *[0.3] * bands],
+        method="Nelder-Mead",
+        options={"maxfev": 3000, "fatol": 1e-6, "xatol": 1e-3},
+        bounds=bounds,
     ).x
     return [(limit, width) for limit, width in best[1:].reshape(2, -1).T.tolist()]
 

@@ -131,7 +131,7 @@ def scan(
     depth: float,
     tolerance: float,
 ) -> list[Trial]:
-    """Trials at the `tips` that have `starts`, and at all that lie within `depth` of the best.
+    """Trials at the `tips` that have `starts`, and all within `depth` of the best.
 
     Each good trial lends its point to its neighbours as a start. So a better solution
     of the other parameters spreads along the tips for as far as it is better.

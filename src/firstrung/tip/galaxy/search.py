@@ -98,7 +98,10 @@ def _scan_to(diagram: Diagram, shape: Mapping[str, Expected], end: float) -> Sca
     prior = Prior.of(EXPECTED | levels | diagram.losses | dict(shape))
     tips = end + _ROW * np.arange(-rows - beyond, beyond + 1)
     fresh = {*range(len(tips) - 1, 0, -3), 0}
-    starts = [(index, _start(diagram, prior, tips[index], end)) for index in fresh]
+    starts = [
+        (index, _start(diagram, prior, tips[index], end)) for index in sorted(fresh)
+    ]
+    starts += [(index, _young(start)) for index, start in starts[1::2]]
     return Scan(
         diagram, grid, prior, scan(grid, prior, tips, starts, depth=20, tolerance=0.1)
     )
@@ -130,13 +133,18 @@ def close_scan(wide: Scan, centre: Trial, half_width: float) -> Scan:
     tips = centre.tip + _CLOSE_STEP * np.arange(-steps, steps + 1)
     # The stars above the tip can be shared out in more than one way.
     fresh = _start(diagram, wide.prior, centre.tip, diagram.end)
-    young = fresh.copy()
+    return rescan(replace(wide, grid=grid), tips, centre.point, fresh, _young(fresh))
+
+
+def _young(start: NDArray) -> NDArray:
+    """A start from which the asymptotic giants have hardly any onset."""
+    young = start.copy()
     young[_YOUNG_SHARE] = 2.0
-    return rescan(replace(wide, grid=grid), tips, centre.point, fresh, young)
+    return young
 
 
 def rescan(like: Scan, tips: NDArray, start: NDArray, *others: NDArray) -> Scan:
-    """`like`, with new trials. They `start` at both ends too, so the curve spans `tips`.
+    """`like`, with new trials. Some `start` at the ends, so they span `tips`.
 
     The `others` are further starts about the middle.
     """
@@ -152,7 +160,7 @@ def rescan(like: Scan, tips: NDArray, start: NDArray, *others: NDArray) -> Scan:
 
 
 def spliced(wide: Curve, close: Curve) -> Curve:
-    """The wide curve, with its probability near the tip shared out as in the close one."""
+    """The wide curve, with its probability near the tip shared out as in `close`."""
     low, high = close.tips[0], close.tips[-1]
     share = max(wide.probability(low, high), 1e-30)
     outside = [

@@ -23,7 +23,7 @@ class Mask(Section):
     radius: PositiveFloat
     """The semi-major axis."""
     unit: Literal["arcmin", "pixel"] = "arcmin"
-    """Of `radius`. It decides whether the stars' `ra` and `dec` or `x` and `y` are used."""
+    """Of `radius`. With `pixel` the stars' `x` and `y` are used, else `ra` and `dec`."""
     axis_ratio: float = Field(default=1.0, gt=0, le=1)
     """The minor axis over the major."""
     angle: Degrees = 0.0
@@ -44,13 +44,13 @@ class FieldSettings(Section):
     extinction: Annotated[Mag, Field(ge=0, lt=10)] | None = None
     """Subtracted from every magnitude. Default: from the position, or else 0."""
     reddening: Annotated[Mag, Field(ge=0, lt=10)] | None = None
-    """Subtracted from every colour. Default: looked up with the extinction, or else 0."""
+    """Subtracted from every colour. Default: looked up with the extinction, or 0."""
     ra: Annotated[Degrees, Field(ge=0, le=360)] | None = None
     """With `dec`, where the extinction is looked up on the SFD map, in degrees."""
     dec: Annotated[Degrees, Field(ge=-90, le=90)] | None = None
     """See `ra`."""
     max_sharpness: PositiveFloat | None = None
-    """The largest size of the sharpness in each band. Default: none, or 0.2 for DOLPHOT."""
+    """The largest absolute sharpness in a band. Default: none, or 0.2 for DOLPHOT."""
     max_crowding: PositiveFloat | None = None
     """The largest crowding in each band, in mag. Default: none, or 0.4 for DOLPHOT."""
     min_snr: Annotated[float, Field(ge=0)] | None = None

@@ -1,4 +1,4 @@
-"""The parameters that a user may hold or give priors: the tip, and the break's shape."""
+"""The parameters that a user may hold or give priors: the tip and the shape."""
 
 import math
 from collections.abc import Mapping

@@ -192,7 +192,8 @@ def _read(
     except InputError:
         if is_headerless(table):
             raise InputError(
-                f"{source}: has no header; if it is DOLPHOT's, keep {source}.columns beside it"
+                f"{source}: has no header; if it is DOLPHOT's, keep "
+                f"{source}.columns beside it"
             ) from None
         raise
 
@@ -235,7 +236,8 @@ def _with_dust(
         excess = float(look_up([settings.ra], [settings.dec], maps)[0][0])
         if np.isnan(excess):
             raise InputError(
-                f"no SFD map covers RA {settings.ra:g}, declination {settings.dec:g}; give the extinction"
+                f"no SFD map covers RA {settings.ra:g}, declination "
+                f"{settings.dec:g}; give the extinction"
             )
         extinction, reddening = (
             round(excess * share, 4)

@@ -82,7 +82,8 @@ class ZeroPoint:
         tip = fit.require_usable("the anchor").cautious_tip
         if not (-6 < tip.value - modulus < -2 and 0 <= error < 1):
             raise InputError(
-                f"{modulus:g} ± {error:g} is not the distance modulus, with its error, of "
+                f"{modulus:g} ± {error:g} is not the distance modulus, with its "
+                "error, of "
                 f"an anchor whose tip is at {tip.value:.2f}"
             )
         return cls(
@@ -114,7 +115,8 @@ class ZeroPoint:
             raise InputError(f"the zero point of {self.name} is from simulated stars")
         if system_of(bands.get("mag")) != self.system:
             raise InputError(
-                f"the zero point of {self.name} is for {self.system}, and this tip is in {system_of(bands.get('mag'))}"
+                f"the zero point of {self.name} is for {self.system}, and this "
+                f"tip is in {system_of(bands.get('mag'))}"
             )
         if self.shape is not None and (fit.model, _held_shape(fit)) != (
             self.model,
@@ -125,18 +127,20 @@ class ZeroPoint:
         fit = replace(fit.with_distance(absolute, self.error), zero_point=self.name)
         if fit.colour is None:
             return fit.with_note(
-                "with no colours, the tip is not corrected for red giants, which make it faint"
+                "with no colours, the tip is not corrected for red giants, which "
+                "make it faint"
             )
         return fit
 
     def _by_law(self, fit: GalaxyFit, law: str) -> float:
-        """The absolute magnitude of the fitted tip, at the colour to which that refers."""
+        """The absolute magnitude of the fitted tip, at the colour to which it refers."""
         named = LAWS[law].get((fit.bands or {}).get("colour", ""))
         if law == "jang-lee":  # The model's own law, which is level about the pivot.
             return named[0] if named else self.absolute
         if not named or fit.giants_colour is None:
             raise InputError(
-                f"the law of {self.name} needs the diagram model, and a colour in {', '.join(LAWS[law])}; "
+                f"the law of {self.name} needs the diagram model, and a colour in "
+                f"{', '.join(LAWS[law])}; "
                 "name the blue band, or take another zero point"
             )
         at_pivot, _, slope, pivot = named
@@ -149,7 +153,10 @@ class ZeroPoint:
         held = ", ".join(
             f"{name} = {value:g}" for name, value in (self.shape or {}).items()
         )
-        return f"the zero point of {self.name} holds for the {self.model} model with {held or 'a free shape'}"
+        return (
+            f"the zero point of {self.name} holds for the {self.model} model with "
+            f"{held or 'a free shape'}"
+        )
 
 
 def _held_shape(fit: GalaxyFit) -> dict[str, float]:
