@@ -8,7 +8,13 @@ from pathlib import Path
 import numpy as np
 from timing import Timing, best_of, markdown, time_command
 
-from firstrung.simulate.galaxy import Camera, Population, draw_artificial_stars, draw_field, draw_galaxy
+from firstrung.simulate.galaxy import (
+    Camera,
+    Population,
+    draw_artificial_stars,
+    draw_field,
+    draw_galaxy,
+)
 from firstrung.tables.write import write_table
 from firstrung.tip.galaxy.fit import fit_galaxy
 from firstrung.tip.galaxy.frame import frame_around
@@ -34,8 +40,7 @@ def measure() -> list[Timing]:
     case = f"value and gradient, {len(frame.mag):,} stars"
     timings = [
         Timing(
-            "Paper's galaxy likelihood", case, seconds, direct / seconds, "
-            ""direct quadrature"
+            "Paper's likelihood", case, seconds, direct / seconds, "direct quadrature"
         )
     ]
 

@@ -46,7 +46,7 @@ def is_headerless(table: object) -> bool:
 def read_dolphot(
     path: PathLike, columns: PathLike, *, fakes: bool = False
 ) -> pd.DataFrame:
-    """`x`, `y`, `type`, and each filter's columns, such as `F814W_VEGA` and `F814W_ERR`.
+    """`x`, `y`, `type`, and each filter's columns, such as `F814W_VEGA`.
 
     The photometry of single images is left out. `fakes` are artificial stars: they also
     have each filter's `F814W_in`, and their `x` and `y` are as they were put in.

@@ -335,7 +335,7 @@ class GalaxyFit(Fit):
         )
 
     def at_known_distance(self, modulus: float, error: float, zero_point: str) -> Self:
-        """An anchor itself. Its tip's error is in the zero point, not in its distance."""
+        """An anchor. Its tip's error is in the zero point, not in its distance."""
         tip = self.cautious_tip
         spread = math.hypot(tip.error or 0, self.extinction_error, error)
         return replace(

@@ -23,7 +23,7 @@ class Mask(Section):
     radius: PositiveFloat
     """The semi-major axis."""
     unit: Literal["arcmin", "pixel"] = "arcmin"
-    """Of `radius`. With `pixel` the stars' `x` and `y` are used, else `ra` and `dec`."""
+    """Of `radius`. `pixel` takes the stars' `x` and `y`, not `ra` and `dec`."""
     axis_ratio: float = Field(default=1.0, gt=0, le=1)
     """The minor axis over the major."""
     angle: Degrees = 0.0

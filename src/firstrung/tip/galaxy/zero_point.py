@@ -133,7 +133,7 @@ class ZeroPoint:
         return fit
 
     def _by_law(self, fit: GalaxyFit, law: str) -> float:
-        """The absolute magnitude of the fitted tip, at the colour to which it refers."""
+        """The absolute magnitude of the tip, at the colour to which it refers."""
         named = LAWS[law].get((fit.bands or {}).get("colour", ""))
         if law == "jang-lee":  # The model's own law, which is level about the pivot.
             return named[0] if named else self.absolute
