@@ -27,6 +27,16 @@ def test_the_published_tips(results):
     assert weak["tip"].value == pytest.approx(-3.915, abs=0.005)
 
 
+def test_the_distance_of_ngc_4258_stands_beside_the_masers(results):
+    row = pd.read_csv(results / "tables/distances.csv", index_col="galaxy").loc[
+        "NGC4258"
+    ]
+    tip = Calibration.load(results / "tip/calibration.json").tip
+    assert (row["fields"], row["zero_point"]) == (11, "Milky Way")
+    assert row["modulus"] == pytest.approx(row["tip"] - tip, abs=0.02)
+    assert "29.397" in (results / "summary.md").read_text()
+
+
 def test_the_galaxies(results):
     tips = {"NGC253": 23.72, "NGC891": 25.90, "NGC4258": 25.40, "NGC4565": 26.30}
     for name, tip in tips.items():

@@ -15,8 +15,8 @@ from firstrung.fitting.result import Estimate, Maximum
 from firstrung.sample.selection import Selection
 from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
-from firstrung.tip.populations.limits import Limits
 from firstrung.tip.galaxy.bands import EXTINCTION_ERROR
+from firstrung.tip.populations.limits import Limits
 
 # The p-value at which a model is taken not to fit.
 REJECTED = 0.01

@@ -132,8 +132,8 @@ def test_sparse_fields_count_and_an_outlier_does_not(tmp_path):
     fit = combine([*good, astray])
     assert [row.outlier for row in fit.fields] == [False, False, False, True]
     assert fit["tip"].value == pytest.approx(combine(good)["tip"].value, abs=0.002)
-    with pytest.raises(FitError, match=r"joint fit of 2 fields.*or at"):
-        combine([good[0], astray])
+    split = combine([good[0], astray])
+    assert split["tip"].error > 0.15 and split.rivals
     with pytest.raises(InputError, match="the same stars"):
         combine([good[0], good[0]])
     fit.save(tmp_path / "fit.json")

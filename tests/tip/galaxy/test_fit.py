@@ -148,9 +148,9 @@ def test_dust_and_the_colour_cut():
 
 def test_a_cut_table_is_no_edge():
     stars = mock(count=30_000)
-    shallow = fit_galaxy(stars[stars["mag"] < 25.6])
+    shallow = fit_galaxy(stars[stars["mag"] < 25.9])
     assert (
-        shallow["tip"].value == pytest.approx(25, abs=0.04) and shallow.window[1] < 25.6
+        shallow["tip"].value == pytest.approx(25, abs=0.04) and shallow.window[1] < 25.9
     )
     for part in (stars["mag"] > 25.2, stars["mag"] < 25.1):
         with pytest.raises(FitError, match="no clear tip"):

@@ -58,7 +58,14 @@ def slow_stars(cells, point, cell):
     old = (
         weights
         @ old
-        * (young + (1 - young) * expit((x + p["onset"]) / e["onset_width"]))
+        * (
+            young
+            + (1 - young)
+            * expit(
+                (x + p["onset"])
+                / np.sqrt(e["onset_width"] ** 2 + 0.304 * cells.variance[row])
+            )
+        )
     )
 
     def sequence(kind):

@@ -25,7 +25,7 @@ COLUMNS = np.array(
 # The diagram ends at this quantile in each band, short of any sharp cut in the table.
 _END = 0.99
 # Or where the counts have faded to this share of their peak: the rest is all loss.
-_FADED = 0.25
+_FADED = 0.1
 # Unless they are quoted, the colours' errors are this many times the magnitudes'.
 _COLOUR_ERROR = 1.5
 

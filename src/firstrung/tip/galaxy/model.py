@@ -255,7 +255,9 @@ def _giants(
         - (1 - dimmed) * edge * x / variance
     )
 
-    onset_z = (x + point[_ONSET]) / raised[_ONSET_WIDTH]
+    # A logistic curve's variance is π²/3 times its width squared.
+    softness = math.sqrt(raised[_ONSET_WIDTH] ** 2 + 0.304 * cells.variance[row])
+    onset_z = (x + point[_ONSET]) / softness
     # Above their onset only the young ones are left.
     young = raised[_YOUNG_SHARE] / (1 + raised[_YOUNG_SHARE])
     onset = 1 / (1 + exp(-onset_z))
@@ -291,8 +293,10 @@ def _giants(
     )
     missing = old * both * (1 - young) * (1 - onset) / begun
     by[_YOUNG_SHARE] = missing * young
-    by[_ONSET] = missing * onset / raised[_ONSET_WIDTH]
-    by[_ONSET_WIDTH] = -missing * onset * onset_z
+    by[_ONSET] = missing * onset / softness
+    by[_ONSET_WIDTH] = (
+        -missing * onset * onset_z * (raised[_ONSET_WIDTH] / softness) ** 2
+    )
     by_x = red * faint_by_x - old * by_tip + by[_ONSET]
     by[_TIP_SLOPE], by[_TIP_CURVATURE] = -by_x * redder, -by_x * redder**2
     return by[_LEVEL]

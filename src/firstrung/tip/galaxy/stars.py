@@ -279,7 +279,10 @@ def _cut_fakes(
     bands: Mapping[str, str] = stars.attrs["bands"]
     pair = bands.get("colour", bands["mag"]).split("-")
     out = _read(fakes, source, settings, errors=True)
-    found = dolphot_stars(fakes, pair)
+    found = (
+        dolphot_stars(fakes, pair)
+        & out.filter(["colour"]).notna().all(axis=1).to_numpy()
+    )
     for _, passes in quality_cuts(out, settings):
         found = found & passes
     trials = pd.DataFrame(
