@@ -11,7 +11,8 @@ from firstrung.tip.result import GalaxyFit
 
 if __name__ == "__main__":
     start_log(snakemake)
-    rows, lines = {"main": [], "shape": []}, []
+    rows: dict[str, list[dict]] = {"main": [], "shape": []}
+    lines = []
     for name, published, *paths in zip(
         snakemake.params.names,
         snakemake.params.published,

@@ -3,6 +3,7 @@
 from _log import start_log
 
 from firstrung.errors import FitError
+from firstrung.stored import Stored
 from firstrung.tip.galaxy.field import measure_field
 from firstrung.tip.galaxy.paper import fit_paper
 from firstrung.tip.galaxy.stars import TooFewStarsError, prepare_photometry
@@ -25,8 +26,9 @@ if __name__ == "__main__":
             seed=settings["seed"],
         ).require_usable(stars.source)
         shape = fit_paper(stars, located, priors=priors, bootstrap=0)
+        fits: list[Stored] = [fit, shape]
     except (FitError, TooFewStarsError) as error:
-        fit = shape = Refusal(str(error))
-    print(fit, shape, sep="\n")
-    fit.save(snakemake.output.fit)
-    shape.save(snakemake.output.shape)
+        fits = [Refusal(str(error))] * 2
+    for each, path in zip(fits, snakemake.output, strict=True):
+        print(each)
+        each.save(path)

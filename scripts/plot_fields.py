@@ -5,12 +5,13 @@ from _log import start_log
 from firstrung.report.figures.galaxy_fields import plot_fields
 from firstrung.report.figures.style import save_figure, use_style
 from firstrung.tip.galaxy.field import FieldResults
-from firstrung.tip.galaxy.stars import prepare_photometry
+from firstrung.tip.galaxy.stars import Photometry, prepare_photometry
 
 if __name__ == "__main__":
     start_log(snakemake)
     use_style(snakemake.params.settings["style"])
-    results, photometries = FieldResults.load(snakemake.input.fields).fields, []
+    results = FieldResults.load(snakemake.input.fields).fields
+    photometries: list[Photometry | None] = []
     for (_, files, options), result in zip(
         snakemake.params.fields, results, strict=True
     ):

@@ -43,7 +43,7 @@ def read_fields(path: str, keys: Collection[str]) -> list[dict[str, Any]]:
     if not {"table", "dataset"} & {*names.values()}:
         raise ValueError(f"{path}: needs a column `table`, with each field's file")
 
-    fields = []
+    fields: list[dict[str, Any]] = []
     for row in table[list(names)].rename(columns=names).to_dict("records"):
         field = {
             n: v.strip() if isinstance(v, str) else v

@@ -97,7 +97,7 @@ def draw_field(
         """Depths from `top` down, of which `count` are within 1 mag below the tip."""
         growth = 10 ** (slope * np.array([top, depth]))
         number = rng.poisson(count * np.diff(growth)[0] / (10**slope - 1))
-        return np.log10(rng.uniform(*growth, number)) / slope
+        return np.log10(rng.uniform(growth[0], growth[1], number)) / slope
 
     heights = rng.triangular(0, 0.3, 1.2, rng.poisson(giants * population.asymptotic))
     above, colour = on_branch(0 * heights)

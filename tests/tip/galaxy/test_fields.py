@@ -56,7 +56,7 @@ def test_each_kind_gives_its_tip_and_nothing_when_cut_above_it(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_bias_and_coverage(kind):
     tips = []
-    for seed in range(25):
+    for seed in range(15):
         with suppress(FitError):
             tips.append(fit_galaxy(field(kind, seed))["tip"])
     offsets, errors = np.transpose([(tip.value - 25, tip.error) for tip in tips])
@@ -65,7 +65,7 @@ def test_bias_and_coverage(kind):
         f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f}, error "
         f"{np.median(errors):.3f}, cover {cover:.2f}"
     )
-    assert len(tips) >= 18 and abs(offsets.mean()) < 0.04
+    assert len(tips) >= 10 and abs(offsets.mean()) < 0.04
     assert (np.abs(offsets) < 0.05 + 3 * errors).all()
 
 

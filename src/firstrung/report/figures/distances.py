@@ -26,8 +26,15 @@ def plot_distances(rows: pd.DataFrame, zero_point: str) -> Figure:
             if known
             else "no distance"
         )
-        style = {"color": BLACK if known else GREY, "va": "center", "fontsize": "small"}
-        axes.text(1.01, place, text, transform=axes.get_yaxis_transform(), **style)
+        axes.text(
+            1.01,
+            place,
+            text,
+            transform=axes.get_yaxis_transform(),
+            color=BLACK if known else GREY,
+            va="center",
+            fontsize="small",
+        )
     axes.set_yticks(rows.index, map(literal, rows["galaxy"]), fontsize="small")
     axes.set(
         ylim=(len(rows) - 0.4, -0.6),

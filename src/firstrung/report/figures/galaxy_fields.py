@@ -48,7 +48,7 @@ def plot_fields(
     rows = math.ceil(len(results) / _ACROSS)
     heights = [0.9 + 0.2 * len(results), 1.9 * rows]
     figure = new_figure(PAGE, sum(heights) + 0.3)
-    top, bottom = figure.subfigures(2, 1, height_ratios=heights)
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights).flat
     joint = joint_curve(results)
     _tips(top.subplots(), results, joint)
     _diagrams(bottom, photometries, results, joint)

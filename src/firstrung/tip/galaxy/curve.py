@@ -47,7 +47,9 @@ class Curve:
         cls, tips: ArrayLike, heights: ArrayLike, shown: tuple[float, float]
     ) -> Self:
         relative = np.maximum(np.asarray(heights) - np.max(heights), NONE)
-        return cls(np.round(tips, 4).tolist(), relative.round(3).tolist(), shown)
+        return cls(
+            np.asarray(tips).round(4).tolist(), relative.round(3).tolist(), shown
+        )
 
     @property
     def nodes(self) -> NDArray[np.float64]:
@@ -186,7 +188,7 @@ def _percent(chance: float) -> str:
     return f"{100 * min(chance, 0.99):.2g}%"
 
 
-def nodes_between(low: float, high: float) -> NDArray[np.float64]:
+def nodes_between(low: float, high: float) -> NDArray:
     return STEP * np.arange(math.floor(low / STEP), math.ceil(high / STEP) + 1)
 
 

@@ -38,7 +38,7 @@ class Grid:
     stars: NDArray[np.float64]
     edges: NDArray[np.float64]
 
-    def by_row(self, values: NDArray) -> NDArray[np.float64]:
+    def by_row(self, values: NDArray) -> NDArray:
         rows = np.repeat(np.arange(len(self.edges) - 1), np.diff(self.cells.starts))
         return np.bincount(rows, values, len(self.edges) - 1)
 
@@ -94,7 +94,7 @@ class Diagram:
         other_error = np.where(other_error > 0, other_error, scatter)
         other = mag + sign * colour
         other_end = np.quantile(other[np.abs(colour - np.median(colour)) < 5], _END)
-        losses = {}
+        losses: dict[str, Expected] = {}
         for band, mags, end, error in (
             ("red", mag, np.quantile(mag, _END), scatter),
             ("blue", other, other_end, other_error),

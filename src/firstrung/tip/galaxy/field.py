@@ -132,8 +132,8 @@ def measure_field(
     result = replace(result, curve=curve, reason=curve.refusal())
     if close is None:
         return result
-    if (error := float(photometry.response.at(curve.peak)[2])) > _MOST_SCATTER:
-        reason = f"has a scatter of {error:.2g} mag at the tip, too much to fit it"
+    if (scatter := float(photometry.response.at(curve.peak)[2])) > _MOST_SCATTER:
+        reason = f"has a scatter of {scatter:.2g} mag at the tip, too much to fit it"
         return replace(result, curve=None, reason=reason)
     if not result.reason and _giants_contrast(close, guess) < _LEAST_CONTRAST:
         return replace(

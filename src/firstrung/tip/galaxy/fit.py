@@ -114,7 +114,12 @@ def examine_galaxy(
         raise InputError("each field needs its own artificial stars")
 
     priors = SLOPE_PRIORS if priors is None else priors
-    options = {"fixed": fixed, "priors": priors, "bootstrap": bootstrap, "seed": seed}
+    options: dict[str, Any] = {
+        "fixed": fixed,
+        "priors": priors,
+        "bootstrap": bootstrap,
+        "seed": seed,
+    }
     photometries, results = [], []
     for one in _photometries(tables, reading):
         photometries.append(one if isinstance(one, Photometry) else None)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,7 +138,7 @@ def _mean_estimate(fits: list[GalaxyFit], weights: NDArray, name: str) -> Estima
 
 def _giants(
     fits: list[GalaxyFit], weights: NDArray, chief: GalaxyFit
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """The giants' mean colour, in the `chief` field's bands, and the dimming there."""
     known = [
         (fit.giants_colour * PIVOT / fit.colour, fit.giants_dimming, weight)
@@ -146,7 +147,7 @@ def _giants(
     ]
     if not known or not chief.colour:
         return {}
-    colours, dimmings, shares = np.transpose(known)
+    colours, dimmings, shares = np.array(known, float).T
     return {
         "giants_colour": float(np.average(colours, weights=shares))
         * chief.colour

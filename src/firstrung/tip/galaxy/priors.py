@@ -136,7 +136,7 @@ def expected_shape(
 class Prior:
     """A joint Gaussian over `model.NAMES`. `strides` are the longest safe steps."""
 
-    mean: NDArray[np.float64]
+    mean: NDArray
     precision: NDArray[np.float64]
     strides: NDArray[np.float64]
 

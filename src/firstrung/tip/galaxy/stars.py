@@ -250,7 +250,7 @@ def _with_dust(
 
 
 def _dereddened(stars: pd.DataFrame, settings: FieldSettings) -> pd.DataFrame:
-    stars["mag"] = _without_marks(stars["mag"].to_numpy()) - settings.extinction
+    stars["mag"] = _without_marks(stars["mag"].to_numpy()) - (settings.extinction or 0)
     if "colour" in stars:
         stars["colour"] -= settings.reddening
     return stars
@@ -298,7 +298,7 @@ def _measure(
     trials: pd.DataFrame, source: str, settings: FieldSettings, filters: Filters
 ) -> tuple[Response, list[tuple[float, float]]]:
     mag_in, mag_out = (
-        _without_marks(trials[name].to_numpy()) - settings.extinction
+        _without_marks(trials[name].to_numpy()) - (settings.extinction or 0)
         for name in ("mag_in", "mag_out")
     )
     if abs(bias := pd.Series(mag_out - mag_in).median()) > _MOST_BIAS:
