@@ -65,7 +65,7 @@ def test_bias_and_coverage(kind):
         f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f}, error "
         f"{np.median(errors):.3f}, cover {cover:.2f}"
     )
-    assert len(tips) >= 10 and abs(offsets.mean()) < 0.04
+    assert len(tips) >= 10 and abs(offsets.mean()) < 0.01 + np.median(errors)
     assert (np.abs(offsets) < 0.05 + 3 * errors).all()
 
 

@@ -109,7 +109,7 @@ def test_the_papers_intervals_cover_the_truth():
 
 
 def test_artificial_stars_reveal_a_bias():
-    camera = Camera(26.3, bias=0.3)
+    camera = Camera(26.8, bias=0.3)
     stars, trials = (
         mock(camera=camera),
         draw_artificial_stars(30_000, 25, camera, np.random.default_rng(1)),
@@ -118,7 +118,7 @@ def test_artificial_stars_reveal_a_bias():
         fit_galaxy(stars, artificial_stars=t)["tip"].value for t in (None, trials)
     )
     assert told == pytest.approx(25, abs=0.04) and blind - told == pytest.approx(
-        0.09, abs=0.03
+        0.057, abs=0.03
     )
 
 

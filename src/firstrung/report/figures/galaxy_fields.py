@@ -90,7 +90,7 @@ def _plot_one(photometry: Photometry | None, result: FieldResult, title: str) ->
         for span in zip(shown, result.best.window if result.best else (), strict=True):
             panel.axhspan(*span, color=GREY, alpha=0.15, linewidth=0)
     axes[0].set(ylim=shown[::-1], ylabel=band_labels(photometry)[0])
-    axes[-3].legend(loc="upper right")
+    axes[-3].legend(loc="lower left")
     return figure
 
 

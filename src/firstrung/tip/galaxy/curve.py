@@ -150,7 +150,7 @@ class Curve:
         if self.probability(low, high) >= _CONTRADICTED and not at_bound:
             return None
         lacks = f"shows no tip within {GUESS_REACH} mag of the guess, {guess:g}"
-        if self.refusal():
+        if not self.shown[0] < self.peak < self.shown[1]:
             return (
                 f"{lacks}; it can show one from {self.shown[0]:.2f} to "
                 f"{self.shown[1]:.2f}"
