@@ -55,7 +55,7 @@ def measure() -> list[Timing]:
             {"artificial_stars": trials},
         ),
         ("20,000 stars, 10 resamplings", stars, {"bootstrap": 10}),
-        ("a sparse halo", draw_field(80, Population(25), CAMERA, rng), {}),
+        ("a sparse halo", draw_field(200, Population(25), CAMERA, rng), {}),
         ("20,000 stars, the paper's fit", stars, {"model": "paper"}),
     ]:
         seconds = best_of(partial(fit_galaxy, table, **options), 2)
