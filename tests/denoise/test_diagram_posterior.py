@@ -113,10 +113,10 @@ def test_a_row_depends_on_no_other_nor_on_the_threads(monkeypatch):
     ("fault", "flag"),
     [
         ({"parallax": np.nan}, "missing_parallax"),
-        ({"parallax": 5000.0}, "invalid_parallax"),
+        ({"parallax": 1234.5}, "invalid_parallax"),
         ({"parallax_error": 0.0}, "invalid_parallax_error"),
         ({"parallax_error": -0.3}, "invalid_parallax_error"),
-        ({"parallax_error": np.inf}, "invalid_parallax_error"),
+        ({"parallax_error": np.inf}, "missing_parallax_error"),
         ({"mag": 99.999}, "missing_mag"),
         ({"mag_error": np.nan}, "missing_mag_error"),
         ({"colour": np.nan}, "missing_colour"),

@@ -10,7 +10,6 @@ import click
 from firstrung.branch.typical import SLOPE_PRIORS
 from firstrung.commands.options import (
     assignments,
-    check_figure,
     column_option,
     figure_option,
     fix_option,
@@ -18,6 +17,7 @@ from firstrung.commands.options import (
     number,
 )
 from firstrung.errors import FitError
+from firstrung.files import check_outputs
 from firstrung.tip.galaxy.bands import COLOUR_OF_BAND
 from firstrung.tip.galaxy.settings import FieldSettings, Mask
 
@@ -147,7 +147,9 @@ def galaxy(
     from firstrung.files import to_json
     from firstrung.tip.galaxy.fit import examine_galaxy
 
-    check_figure(figure, *tables, *artificial_stars, zero_point, anchor and anchor[0])
+    check_outputs(
+        [*tables, *artificial_stars, zero_point, anchor and anchor[0]], [figure]
+    )
     if len(artificial_stars) not in (0, len(tables)):
         raise click.UsageError("give --artificial-stars once for each table")
     if mask_shape and not mask:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -42,13 +41,6 @@ def _figure_path(
     if path and not path.endswith((".png", ".pdf", ".svg")):
         raise click.BadParameter(f"{path} does not end in .png, .pdf or .svg")
     return path
-
-
-def check_figure(figure: str | None, *inputs: str | None) -> None:
-    """Refuse a figure that would replace an input, under any of its names."""
-    for path in map(Path, filter(None, inputs)):
-        if figure and path.exists() and Path(figure).exists() and path.samefile(figure):
-            raise click.UsageError(f"{figure} is also an input, which would be lost")
 
 
 column_option = click.option(

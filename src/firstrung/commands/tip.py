@@ -7,12 +7,12 @@ import click
 
 from firstrung.branch.typical import DENSITY
 from firstrung.commands.options import (
-    check_figure,
     column_option,
     figure_option,
     fix_option,
     json_option,
 )
+from firstrung.files import check_outputs
 
 
 @click.command()
@@ -99,7 +99,7 @@ def tip(
         with_verdict,
     )
 
-    check_figure(figure, table)
+    check_outputs([table], [figure])
     cuts: dict[str, Any] = {"colour_range": colour_range, "max_g_mag": max_g_mag}
     load = partial(load_giants, table, mag_range, abs_range, columns=columns, **cuts)
     giants = load(model=model)
