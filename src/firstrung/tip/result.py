@@ -263,6 +263,8 @@ class GalaxyFit(Fit):
         giants_dimming: How much fainter the tip is at that colour.
         statistical_error: The tip's error without `field_scatter`.
         field_scatter: How far fields of one galaxy differ beyond their noise.
+        edge_error: How far the middle of a soft edge may lie below the tip. More
+            fields do not lessen it, and it counts in a named zero point's error.
         dimmed_share: The share of the giants that the galaxy's own dust or metals dim.
         window: The range of magnitude that was fitted.
         priors: Mean and standard deviation, by parameter.
@@ -300,6 +302,7 @@ class GalaxyFit(Fit):
     giants_dimming: float | None = None
     statistical_error: float | None = None
     field_scatter: float | None = None
+    edge_error: float = 0.0
     dimmed_share: float | None = None
     rivals: list[Rival] | None = None
     fields: list[FieldRow] | None = None
@@ -334,10 +337,16 @@ class GalaxyFit(Fit):
             max(tip.upper or tip.value, spread.upper),
         )
 
+    @property
+    def anchor_error(self) -> float:
+        """What this fit adds to the error of a zero point that rests on it."""
+        error = self.cautious_tip.error or 0
+        return math.hypot(error, self.extinction_error, self.edge_error)
+
     def at_known_distance(self, modulus: float, error: float, zero_point: str) -> Self:
         """An anchor. Its tip's error is in the zero point, not in its distance."""
         tip = self.cautious_tip
-        spread = math.hypot(tip.error or 0, self.extinction_error, error)
+        spread = math.hypot(self.anchor_error, error)
         return replace(
             self,
             calibration=(tip.value - modulus, spread),

@@ -28,15 +28,24 @@ KINDS = {
     "metal-rich": (2000, {"redness": 0.4}, 27.0),
     "dwarf with a clump": (60, {"redness": 0.04}, 30.0),
     "shallow": (3000, {}, 26.3),
+    "crowded": (2500, {"redness": 0.3}, 27.0),
+    "dusty": (2500, {"redness": 0.3}, 27.0),
 }
 
 
 def field(kind="rich halo", seed=0, tip=25.0, giants=None):
     count, stars, limit = KINDS[kind]
     camera = Camera(limit + tip - 25)
-    return draw_field(
-        giants or count, Population(tip, **stars), camera, np.random.default_rng(seed)
-    )
+    rng = np.random.default_rng(seed)
+    table = draw_field(giants or count, Population(tip, **stars), camera, rng)
+    if kind == "crowded":  # A scatter that the quoted errors leave out.
+        table[["F814W", "F606W"]] += rng.normal(0, 0.1, (len(table), 1))
+    if kind == "dusty":  # Half of the stars lie behind the dust.
+        behind = rng.random((len(table), 1)) < 0.5
+        table[["F814W", "F606W"]] += (
+            behind * rng.exponential(0.25, behind.shape) * [1, 1.62]
+        )
+    return table
 
 
 @cache
@@ -67,6 +76,18 @@ def test_bias_and_coverage(kind):
     )
     assert len(tips) >= 10 and abs(offsets.mean()) < 0.01 + np.median(errors)
     assert (np.abs(offsets) < 0.05 + 3 * errors).all()
+
+
+def test_a_blurred_edge_is_not_all_taken_for_dust():
+    tips = [measured("crowded", seed).fit["tip"].value for seed in range(5)]
+    assert np.mean(tips) == pytest.approx(25, abs=0.04)
+
+
+def test_more_fields_do_not_lessen_the_doubt_about_a_soft_edge():
+    soft = combine([measured("crowded", seed) for seed in range(5)])
+    assert soft.edge_error > max(soft["tip"].error, 1.5 * measured().fit.edge_error)
+    exact = ZeroPoint("exact", -4.0, 0.0).distance_of(soft).distance_modulus
+    assert exact.lower < 29 < exact.upper and exact.error > soft.edge_error
 
 
 def test_one_band_is_enough_and_useless_colours_are_set_aside():
@@ -157,7 +178,9 @@ def test_zero_points():
     modulus = anchor.distance_of(far).distance_modulus
     assert modulus.value == pytest.approx(29.4, abs=0.05)
     assert modulus.error == pytest.approx(
-        np.linalg.norm([0.03, fit["tip"].error, far["tip"].error])
+        np.linalg.norm(
+            [0.03, fit["tip"].error, far["tip"].error, fit.edge_error, far.edge_error]
+        )
     )
     with pytest.raises(InputError, match="simulated"):
         anchor.distance_of(replace(far, simulated=False))

@@ -29,6 +29,8 @@ from firstrung.tip.result import Bootstrap, Deviance, GalaxyFit
 # and because dust may also lie before the giants that seem undimmed. So this much, and
 # this share of the giants' mean dimming, are added in quadrature to a field's error.
 FIELD_SCATTER, DIMMING_SCATTER = 0.01, 0.1
+# The middle of a soft edge lies about this share of the mean dimming below our tip.
+_TO_MIDDLE = 0.5
 _MOST_SCATTER = 0.35
 _LEAST_BETA = 0.05
 # A tip is a step. With none, the half magnitude below has 1.4 times the giants above.
@@ -240,6 +242,7 @@ def _fit(
         giants_dimming=giants_dimming,
         statistical_error=curve.estimate().error,
         field_scatter=scatter,
+        edge_error=_TO_MIDDLE * mean_dimming,
         dimmed_share=float(weights @ expit(shares)),
         rivals=curve.rivals(),
         simulated=bool(attrs.get("simulated")),

@@ -105,6 +105,7 @@ def combine(results: Sequence[FieldResult]) -> GalaxyFit:
         extinction=mean("extinction"),
         dimmed_share=mean("dimmed_share"),
         field_scatter=mean("field_scatter"),
+        edge_error=mean("edge_error"),
         statistical_error=min(statistical or 0, tip.error or 0),
         edge_significance=joint.significance(),
         rivals=joint.rivals(),

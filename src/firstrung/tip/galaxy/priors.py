@@ -81,6 +81,10 @@ EXPECTED = {
     "foreground_colour": Expected(2.1, 0.4),
     "foreground_width": Expected(log(0.9), 0.25),
 }
+# Crowding scatters stars by more than their quoted errors. Without room for that, a
+# soft edge is all taken for dimming, and the tip comes out bright. The wide scan gives
+# no such room, as the asymptotic giants' onset would then pass for a tip.
+CLOSE_BLUR = Expected(log(0.035), 0.8)
 # So narrow a prior holds a parameter.
 HELD = 1e-4
 
@@ -136,6 +140,7 @@ def expected_shape(
 class Prior:
     """A joint Gaussian over `model.NAMES`. `strides` are the longest safe steps."""
 
+    expected: Mapping[str, Expected]
     mean: NDArray
     precision: NDArray[np.float64]
     strides: NDArray[np.float64]
@@ -150,4 +155,4 @@ class Prior:
         widths = np.array([one.width for one in each])
         root = links / widths[:, None]
         mean = np.linalg.solve(links, [one.mean for one in each])
-        return cls(mean, root.T @ root, 1.5 * np.clip(widths, 0.01, 0.6))
+        return cls(expected, mean, root.T @ root, 1.5 * np.clip(widths, 0.01, 0.6))

@@ -12,7 +12,13 @@ from firstrung.errors import FitError
 from firstrung.tip.galaxy.curve import Curve
 from firstrung.tip.galaxy.diagram import Diagram, Grid
 from firstrung.tip.galaxy.model import NAMES
-from firstrung.tip.galaxy.priors import EXPECTED, Expected, Prior, expected_levels
+from firstrung.tip.galaxy.priors import (
+    CLOSE_BLUR,
+    EXPECTED,
+    Expected,
+    Prior,
+    expected_levels,
+)
 from firstrung.tip.galaxy.scan import Trial, scan
 from firstrung.tip.galaxy.settings import GUESS_REACH, LEAST_DEPTH
 
@@ -133,7 +139,9 @@ def close_scan(wide: Scan, centre: Trial, half_width: float) -> Scan:
     tips = centre.tip + _CLOSE_STEP * np.arange(-steps, steps + 1)
     # The stars above the tip can be shared out in more than one way.
     fresh = _start(diagram, wide.prior, centre.tip, diagram.end)
-    return rescan(replace(wide, grid=grid), tips, centre.point, fresh, _young(fresh))
+    prior = Prior.of({**wide.prior.expected, "blur": CLOSE_BLUR})
+    like = replace(wide, grid=grid, prior=prior)
+    return rescan(like, tips, centre.point, fresh, _young(fresh))
 
 
 def _young(start: NDArray) -> NDArray:

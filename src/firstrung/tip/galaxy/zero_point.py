@@ -89,7 +89,7 @@ class ZeroPoint:
         return cls(
             f"anchor {name or fit.name or fit.source}",
             tip.value - modulus,
-            math.hypot(tip.error or 0, fit.extinction_error, error),
+            math.hypot(fit.anchor_error, error),
             system_of((fit.bands or {}).get("mag")),
             _held_shape(fit),
             fit.model,
@@ -124,7 +124,8 @@ class ZeroPoint:
         ):
             raise InputError(f"this tip was fitted with another shape: {self._stated}")
         absolute = self._by_law(fit, self.law) if self.law else self.absolute
-        fit = replace(fit.with_distance(absolute, self.error), zero_point=self.name)
+        error = math.hypot(self.error, fit.edge_error)
+        fit = replace(fit.with_distance(absolute, error), zero_point=self.name)
         if fit.colour is None:
             return fit.with_note(
                 "with no colours, the tip is not corrected for red giants, which "
