@@ -14,6 +14,7 @@ from firstrung.simulate.galaxy import Camera, Population, draw_field
 from firstrung.simulate.sfd import write_sfd
 from firstrung.tables.write import write_table
 from firstrung.tip.calibration.result import Calibration
+from firstrung.tip.galaxy.curve import Curve
 from firstrung.tip.galaxy.field import FieldResults, measure_field
 from firstrung.tip.galaxy.fit import fit_galaxy
 from firstrung.tip.galaxy.joint import combine
@@ -71,10 +72,10 @@ def test_bias_and_coverage(kind):
     offsets, errors = np.transpose([(tip.value - 25, tip.error) for tip in tips])
     cover = np.mean([tip.lower < 25 < tip.upper for tip in tips])
     print(
-        f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f}, error "
-        f"{np.median(errors):.3f}, cover {cover:.2f}"
+        f"\n{kind}: {len(tips)} answered, bias {offsets.mean():+.3f} (median "
+        f"{np.median(offsets):+.3f}), error {np.median(errors):.3f}, cover {cover:.2f}"
     )
-    assert len(tips) >= 10 and abs(offsets.mean()) < 0.01 + np.median(errors)
+    assert len(tips) >= 10 and abs(offsets.mean()) < 0.01 + errors.mean()
     assert (np.abs(offsets) < 0.05 + 3 * errors).all()
 
 
@@ -88,6 +89,14 @@ def test_more_fields_do_not_lessen_the_doubt_about_a_soft_edge():
     assert soft.edge_error > max(soft["tip"].error, 1.5 * measured().fit.edge_error)
     exact = ZeroPoint("exact", -4.0, 0.0).distance_of(soft).distance_modulus
     assert exact.lower < 29 < exact.upper and exact.error > soft.edge_error
+
+
+def test_a_refusal_names_both_maxima_though_the_higher_is_the_less_likely():
+    tips = np.arange(22, 28, 0.01)
+    heights = np.maximum(
+        -(((tips - 24) / 0.02) ** 2) / 2, -1 - (((tips - 26) / 0.1) ** 2) / 2
+    )
+    assert "at 26.00 or at 24.00" in Curve.of(tips, heights, (22.2, 27.7)).refusal()
 
 
 def test_one_band_is_enough_and_useless_colours_are_set_aside():

@@ -90,19 +90,19 @@ class Curve:
         )
 
     def rivals(self) -> list[Rival]:
-        """The other maxima that hold 1% of the probability, the likeliest first.
+        """The other maxima that hold 1% of the probability, the likeliest first."""
+        return [one for one in self._maxima()[1:] if one.probability >= _LEAST_RIVAL]
 
-        A maximum is apart from another if the curve dips by a factor e between them.
-        """
+    def _maxima(self) -> list[Rival]:
+        """The likeliest first. Between any two, the curve dips by a factor e."""
         tips, heights = np.array(self.tips), np.array(self.heights)
         peaks = _peaks(heights)
         dips = [tips[a + heights[a:b].argmin()] for a, b in pairwise(peaks)]
         ends = [-math.inf, *dips, math.inf]
         shares = map(self.probability, ends, ends[1:])
-        found = sorted(
+        return sorted(
             map(Rival, tips[peaks].tolist(), shares), key=lambda r: -r.probability
         )
-        return [rival for rival in found[1:] if rival.probability >= _LEAST_RIVAL]
 
     def significance(self) -> float:
         """Of the best tip against the best that cannot be shown, as if Gaussian."""
@@ -125,7 +125,8 @@ class Curve:
             return (
                 f"shows no clear tip: there is a chance of {_percent(brighter)} "
                 "that it lies "
-                f"above {first:.2f} mag, where the table starts"
+                f"above {first:.2f} mag, where the table starts; colours or a "
+                "--guess may settle it"
             )
         shallow = last + LEAST_DEPTH - self.peak < HIGHEST_ONSET
         if fainter > (SHALLOW_DOUBT if shallow else DOUBT):
@@ -138,8 +139,9 @@ class Curve:
         if self.probability(median - REACH, median + REACH) >= 1 - DOUBT:
             return None
         spread = f"it may lie anywhere from {low:.2f} to {high:.2f} mag"
-        if rivals := self.rivals():
-            spread = f"it may lie at {self.peak:.2f} or at {rivals[0].tip:.2f} mag"
+        if self.rivals():
+            one, other, *_ = self._maxima()
+            spread = f"it may lie at {one.tip:.2f} or at {other.tip:.2f} mag"
         return f"shows no clear tip: {spread}; a --guess or more fields may settle it"
 
     def contradiction(self, guess: float) -> str | None:

@@ -129,7 +129,8 @@ def measure_field(
         if reason := curve.contradiction(guess):
             return replace(result, reason=reason, best=_best_model(wide, None))
         if curve.probability(guess - GUESS_REACH, guess + GUESS_REACH) < 0.5:
-            notes.append(f"without the guess, the likeliest tip is at {curve.peak:.1f}")
+            (median,) = curve.quantiles([0.5])
+            notes.append(f"without the guess, the tip would be put near {median:.1f}")
         curve = curve.within(guess)
     result = replace(result, curve=curve, reason=curve.refusal())
     if close is None:
