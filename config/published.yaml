@@ -1,5 +1,5 @@
 # Real stars: the 1,613 giants of Li, Casertano & Riess 2023, and HST photometry of four
-# reference galaxies. About 28 MB is downloaded into FIRSTRUNG_DATA, unless it is there.
+# reference galaxies. About 26 MB is downloaded into FIRSTRUNG_DATA, unless it is there.
 # The run ends in results/published/tip.html.
 
 name: published
