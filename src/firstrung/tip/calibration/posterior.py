@@ -20,6 +20,7 @@ from firstrung.tip.calibration.subsamples import subsample_shifts
 from firstrung.tip.field.absolute_magnitudes import tip_colour
 from firstrung.tip.field.fit import fit_giants, surface_of
 from firstrung.tip.field.giants import Giants, load_giants
+from firstrung.tip.result import FieldFit
 
 # The others only move all magnitudes together, and so the tip.
 FITTED = (
@@ -71,13 +72,14 @@ def calibrate(
 
     lower, median, upper = posterior.quantiles(priors)
     lines = list(_lines(posterior))
-    left = ((upper - lower) / 2) ** 2 - sum(line.error**2 for line in lines)
+    whole = ((upper - lower) / 2) ** 2
+    left = whole - sum(line.error**2 for line in lines)
     shift, blur = posterior.common_error(priors)
     grid, density = (column[::10] for column in marginal.density(blur))
     return Calibration(
         fit=fit,
         model={"tip": median} | marginal.others_at(median - shift),
-        statistical=math.sqrt(max(left, 0)),
+        statistical=math.sqrt(min(max(left, _variance_with_priors_held(fit)), whole)),
         lines=lines,
         variants=subsample_shifts(giants, fit) if subsamples else {},
         interval=(lower, upper),
@@ -119,6 +121,13 @@ class _Posterior:
         marginal = self.marginal.under(joint_prior(priors), joint_prior(self.priors))
         shift, blur = self.common_error(priors)
         return (marginal.quantiles(_LEVELS, blur) + shift).tolist()
+
+
+def _variance_with_priors_held(fit: FieldFit) -> float:
+    """The least that the stars leave of the tip's: with all of FITTED known."""
+    names = ["tip", *FITTED]
+    covariance = [[fit.covariance[a][b] for b in names] for a in names]
+    return 1 / np.linalg.inv(covariance)[0, 0]
 
 
 def _changed(priors: Priors, name: str, **change: float) -> Priors:

@@ -49,8 +49,8 @@ class Calibration(Stored):
     Attributes:
         fit: The maximum of the posterior.
         model: The most probable parameters at the median tip.
-        statistical: What is left of the error without the `lines`.
-        lines: Each prior's part of it.
+        statistical: The stars' part of the error.
+        lines: Each prior's part. In a lopsided posterior they exceed `systematic`.
         variants: Shifts of the tip when stars are left out. They are not in the total.
         interval: The central 68% of the posterior. `total` is half its width.
         colour: The mean V−I of the stars at the tip.
@@ -85,6 +85,9 @@ class Calibration(Stored):
 
     @property
     def systematic(self) -> float:
+        if self.interval:
+            half = (self.interval[1] - self.interval[0]) / 2
+            return math.sqrt(max(half**2 - self.statistical**2, 0))
         return math.hypot(*(line.error for line in self.lines))
 
     @property
