@@ -1,12 +1,10 @@
-"""Each galaxy's joint tip and its distance, in tables, a figure and the summary."""
+"""Each galaxy's joint tip and its distance, in tables and the summary."""
 
 from _log import start_log
 
 from firstrung.files import write_text
 from firstrung.report import distances
 from firstrung.report.comparisons.lines import write_comparisons
-from firstrung.report.figures.distances import plot_distances
-from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.formats import write_latex
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.galaxy.field import FieldResults
@@ -22,7 +20,6 @@ if __name__ == "__main__":
         )
     ]
     if isinstance(named := settings["zero_point"], dict):
-        title = f"anchor {named['anchor']}"
         galaxies = distances.anchored(
             galaxies, named["anchor"], named["modulus"], named["error"]
         )
@@ -32,7 +29,7 @@ if __name__ == "__main__":
             if snakemake.input.calibration
             else ZeroPoint.published(named)
         )
-        title, galaxies = zero_point.name, [one.at(zero_point) for one in galaxies]
+        galaxies = [one.at(zero_point) for one in galaxies]
 
     simulated = any(field.simulated for one in galaxies for field in one.fields)
     table = distances.distance_table(galaxies)
@@ -46,5 +43,3 @@ if __name__ == "__main__":
         distances.compare_distances(galaxies, snakemake.params.known),
         output.comparisons,
     )
-    use_style(settings["style"])
-    save_figure(plot_distances(table, title), output.figure, simulated=simulated)

@@ -59,14 +59,13 @@ rule tabulate_distances:
     output:
         table=table("distances", "Galaxies", "Table: distances"),
         fields=reported(f"{RESULTS}/tables/field_tips.csv", "Galaxies", "Table: fields"),
-        figure=figure("distances", "Galaxies", "Distances"),
         comparisons=f"{RESULTS}/galaxies/distance_comparisons.csv",
     log:
         f"{RESULTS}/logs/tabulate_distances.log",
     conda:
         "../../envs/plot.yaml"
     params:
-        settings=settings("galaxies.zero_point", "figures.style"),
+        settings=settings("galaxies.zero_point"),
         names=list(DISTANT.values()),
         known=plain(SETTINGS.galaxies.known_moduli),
         code=library_hash("tabulate_distances"),
@@ -74,7 +73,24 @@ rule tabulate_distances:
         "../../scripts/tabulate_distances.py"
 
 
+rule plot_distances:
+    input:
+        table=rules.tabulate_distances.output.table[0],
+    output:
+        figure=figure("distances", "Galaxies", "Distances"),
+    log:
+        f"{RESULTS}/logs/plot_distances.log",
+    conda:
+        "../../envs/plot.yaml"
+    params:
+        settings=settings("figures.style"),
+        code=library_hash("plot_distances"),
+    script:
+        "../../scripts/plot_distances.py"
+
+
 if DISTANT:
     TARGETS["galaxies"] += expand(rules.plot_fields.output, distant=DISTANT)
     TARGETS["galaxies"] += rules.tabulate_distances.output
+    TARGETS["galaxies"] += rules.plot_distances.output
     COMPARISONS.append(rules.tabulate_distances.output.comparisons)

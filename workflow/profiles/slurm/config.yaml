@@ -45,6 +45,7 @@ groups:
   measure_galaxy: distances
   plot_fields: distances
   tabulate_distances: distances
+  plot_distances: distances
 
   fit_field: fits
   adopt_tip: fits
