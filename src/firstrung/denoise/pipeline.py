@@ -69,7 +69,8 @@ def denoise_table(table: Any, **options: Any) -> Denoised:
         own = pd.concat([rows for rows, _ in chunks], ignore_index=True)
     else:
         own = table if isinstance(table, pd.DataFrame) else read_table(table)
-    added = stars[[n for n in stars if n not in own or n in run.added(stars[:0])]]
+    new = run.added(stars).columns
+    added = stars[[name for name in stars if name in new or name not in own]]
     whole = _beside(own.rename(columns=str), _beside(added, results), exactly=True)
     whole.attrs = stars.attrs | whole.attrs
     flags = results["flag"].value_counts().to_dict()
@@ -106,13 +107,7 @@ def denoise_file(
             results = run.results(stars)
             flags.update(results["flag"].value_counts().to_dict())
             preview.add(_beside(stars, results.filter(regex="^(?!parallax_sample)")))
-            yield _beside(
-                rows,
-                _beside(
-                    run.added(stars),
-                    results,
-                ),
-            )
+            yield _beside(rows, _beside(run.added(stars), results))
 
     write_chunks(finished(), out)
     if pdfs:
