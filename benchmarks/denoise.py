@@ -1,4 +1,4 @@
-"""Extreme Deconvolution and `firstrung denoise`, beside astroML and pygmmis.
+"""De-noising, in Python and with `firstrung denoise`.
 
 python benchmarks/denoise.py [--tenfold]    # the option adds 14 million stars
 """
@@ -7,117 +7,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from timing import Timing, best_of, markdown, multiplication_rate, threads, time_command
+from timing import Timing, best_of, markdown, threads, time_command
 
 from firstrung import apply_prior, fit_prior, posterior_pdf
 from firstrung.denoise.posterior.summaries import paper_grid
-from firstrung.denoise.prior.diagram.features import ErrorModel, Features
-from firstrung.denoise.prior.diagram.fit import training_points
 from firstrung.numerics.threads import thread_count
 from firstrung.simulate.tgas import draw_stars
 from firstrung.tables.write import write_chunks, write_table
-from firstrung.xd.estimator import XD
-from firstrung.xd.points import Points
-from firstrung.xd.steps import Components, Restraint, expect, maximise
 
-STARS, HELD_OUT, K = 1_400_000, 300_000, 128
+STARS = 1_400_000
 COLUMNS = ["source_id", "ra", "dec", "parallax", "parallax_error", "pmra", "pmdec"]
 COLUMNS += ["mag", "mag_error", "colour", "colour_error"]
-# Multiplications, fused or not, for one star and component in two dimensions, counted
-# in the compiled kernel's two loops. The limit takes all else to run beside them.
-MULTIPLICATIONS = 17 + 18
 
 
 def measure(tenfold: bool = False) -> list[Timing]:
-    stars = draw_stars(STARS + HELD_OUT, seed=7, dust=False)[COLUMNS]
-    seen = training_points(stars, Features(), ErrorModel())
-    values, noise = seen.values, seen.total_noise
-    training, testing = (values[:STARS], noise[:STARS]), (values[STARS:], noise[STARS:])
-    mixture = XD(K).fit(*training).mixture_
-    timings, one_pass = _passes(mixture, *training)
-    timings += _fits(training, testing, one_pass)
-    return timings + _posteriors(stars[:STARS]) + _commands(stars[:STARS], tenfold)
-
-
-def _passes(mixture, values, noise) -> tuple[list[Timing], float]:
-    points = Points(values, noise)
-    scaled = mixture.transformed(1 / points.scale, -points.centre / points.scale)
-    now, restraint = Components(*vars(scaled).values()), Restraint(np.full(2, 1e-4))
-
-    def per_pair(blocks) -> float:
-        step = lambda: maximise(now, expect(blocks, now), restraint)  # noqa: E731
-        return best_of(step, 8) / (STARS * K)
-
-    single, double = per_pair(points.single), per_pair(points.double)
-    with threads(1):
-        alone = per_pair(points.single)
-    with threads(2):
-        paired = per_pair(points.single)
-    peers = {
-        "pygmmis, default": _pygmmis(mixture, values[:20_000], noise[:20_000], None),
-        "pygmmis, cutoff 5": _pygmmis(mixture, values[:20_000], noise[:20_000], 5),
-        "astroML": _astroml(mixture, values[:500], noise[:500]),
-    }
-    name, default = "XD pass, per star and component", peers["pygmmis, default"]
-    timings = [
-        Timing(name, peer, time, time / single, "firstrung's time")
-        for peer, time in peers.items()
-    ]
-    cases = {"single precision (default)": (single, 800), "double": (double, 450)}
-    for case, (time, goal) in cases.items():
-        verdict = ("faster than pygmmis", str(goal), default / time >= goal)
-        timings.append(Timing(name, case, time, default / time, *verdict))
-    gain, limit = alone / paired, MULTIPLICATIONS / multiplication_rate("float32")
-    timings += [
-        Timing(
-            name, "two threads", paired, gain, "faster than one", "1.8", gain >= 1.8
-        ),
-        Timing(name, "arithmetic limit", limit, limit / single, "the kernel's time"),
-    ]
-    return timings, single * STARS * K
-
-
-def _pygmmis(mixture, values, noise, cutoff) -> float:
-    import pygmmis
-
-    def run(passes: int) -> None:
-        model = pygmmis.GMM(K, 2)
-        model.amp[:], model.mean[:], model.covar[:] = vars(mixture).values()
-        options = {"init_method": "none", "cutoff": cutoff, "tol": 0, "maxiter": passes}
-        pygmmis.fit(model, values, covar=noise, **options)
-
-    # The difference leaves out its start-up, and its first search for neighbours.
-    extra = best_of(lambda: run(4), 2) - best_of(lambda: run(1), 2)
-    return extra / (3 * len(values) * K)
-
-
-def _astroml(mixture, values, noise) -> float:
-    from astroML.density_estimation import XDGMM
-
-    model = XDGMM(K)
-    model.alpha, model.mu, model.V = vars(mixture).values()
-    return best_of(lambda: model._EMstep(values, noise), 2) / (len(values) * K)
-
-
-def _fits(training, testing, one_pass: float) -> list[Timing]:
-    plain, fast = XD(K, stepwise=False), XD(K)
-    plain_time = best_of(lambda: plain.fit(*training), 1)
-    time = best_of(lambda: fast.fit(*training), 3)
-    lead = fast.score(*testing) - plain.score(*testing)
-    name = "XD fit, 1.4 million stars"
-    return [
-        Timing(name, "plain EM to 1e-5", plain_time, plain_time / one_pass, "one pass"),
-        Timing(
-            name,
-            f"default; held-out mean ln L {lead:+.5f} from plain EM's",
-            time,
-            time / one_pass,
-            "one pass",
-            "15, and no less likely",
-            time / one_pass <= 15 and lead >= 0,
-        ),
-    ]
+    stars = draw_stars(STARS, seed=7, dust=False)[COLUMNS]
+    return _posteriors(stars) + _commands(stars, tenfold)
 
 
 def _posteriors(stars) -> list[Timing]:

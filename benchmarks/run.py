@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TOPICS = ["interfaces", "tip", "galaxy", "tables", "sample", "denoise", "dust"]
+TOPICS = ["interfaces", "tip", "galaxy", "tables", "sample", "xd", "denoise", "dust"]
 
 if __name__ == "__main__":
     python = platform.python_version()
