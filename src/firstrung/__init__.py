@@ -7,6 +7,8 @@ docs/api.md describes them.
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 _MODULES = {
     "denoise.dust": ["iterate_dust"],
     "xd.mixture": ["Mixture"],

@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import pytest
 from loopback import Archives, tgas_tables
 
@@ -24,6 +26,7 @@ def server(sky, tgas_rows):
     }
     with Archives(tables, apass=sky.apass, vizier=sky.gaia[:80]) as archives:
         yield archives
+    assert archives.agents <= {f"firstrung/{version('firstrung')}"}
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import requests
 import tenacity
 import urllib3
 
+from firstrung import __version__
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.settings import Service
 
@@ -25,6 +26,8 @@ class _Session(requests.Session):
     def __init__(self, timeout: float) -> None:
         super().__init__()
         self.timeout = timeout
+        # Harvard's Dataverse refuses the name that requests gives itself.
+        self.headers["User-Agent"] = f"firstrung/{__version__}"
 
     def request(self, *arguments: Any, **options: Any) -> requests.Response:
         options["timeout"] = self.timeout

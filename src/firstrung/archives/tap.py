@@ -11,11 +11,11 @@ from typing import TypeVar
 import pandas as pd
 from pyvo.dal import AsyncTAPJob, DALQueryError, TAPService
 
-from firstrung.archives.adql import Select
 from firstrung.archives.client import Client
 from firstrung.archives.errors import ServiceError, TransientError
 from firstrung.archives.pieces import Pieces
 from firstrung.archives.replies import read_votable
+from firstrung.archives.select import Select
 from firstrung.archives.settings import Tap
 from firstrung.archives.storing import Download
 

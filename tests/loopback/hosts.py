@@ -1,0 +1,37 @@
+"""A Dataverse, and a host of plain files."""
+
+import hashlib
+import json
+
+from loopback.messages import Reply
+
+
+class Hosts:
+    """Serves `files`, which maps names to contents."""
+
+    def __init__(self):
+        self.files = {}
+
+    def host(self, request):
+        """The kind of the request, "listing" or "file", and the reply."""
+        path = request.path
+        if path == "/api/datasets/:persistentId":
+            return "listing", self._listing()
+        name = path.rpartition("/")[2]
+        name = list(self.files)[int(name)] if name.isdigit() else name
+        return "file", Reply(self.files[name]) if name in self.files else Reply(
+            status=404
+        )
+
+    def _listing(self):
+        files = [
+            {
+                "id": number,
+                "filename": name,
+                "contentType": "application/" + ("x-hdf" if ".h5" in name else "fits"),
+                "md5": hashlib.md5(content).hexdigest(),
+            }
+            for number, (name, content) in enumerate(self.files.items())
+        ]
+        version = {"files": [{"dataFile": file} for file in files]}
+        return Reply(json.dumps({"data": {"latestVersion": version}}).encode())
