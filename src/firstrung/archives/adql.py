@@ -47,19 +47,23 @@ class GiantQuery(Limits):
 
     def astrometry(self) -> Select:
         columns = {name: self._in("g", name) for name in GAIA_COLUMNS}
-        return Select(columns, f"{self.table} AS g", self._conditions())
+        return self._select(columns, f"{self.table} AS g")
 
     def synthetic_photometry(self) -> Select:
         key = self._in("g", "source_id")
-        return Select(
+        return self._select(
             {
                 "source_id": key,
                 **{name: self._in("s", name) for name in SYNTHETIC_COLUMNS},
             },
             f"{self.table} AS g JOIN {self.synthetic_table} AS s "
             f"ON {key} = {self._in('s', 'source_id')}",
-            self._conditions(),
         )
+
+    def _select(self, columns: dict[str, str], tables: str) -> Select:
+        places = {name: self._in("g", name) for name in ("source_id", "ra", "dec")}
+        positions = Select(places, f"{self.table} AS g")
+        return Select(columns, tables, self._conditions(), self.min_latitude, positions)
 
     def _in(self, table: str, name: str) -> str:
         return f"{table}.{self.columns.get(name, name)}"
