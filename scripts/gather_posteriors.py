@@ -14,5 +14,6 @@ if __name__ == "__main__":
     chunks = (chunk for shard in snakemake.input.shards for chunk in read_shard(shard))
     write_chunks(chunks, path)
     columns = ["parallax", "parallax_error", "parallax_mean", "parallax_std"]
-    rows = compare_precision(read_stars(path, columns), name, published=name == "tgas")
+    stars = read_stars(path, columns, ["zero_point"])
+    rows = compare_precision(stars, name, published=name == "tgas")
     write_comparisons(rows, snakemake.output.comparisons)

@@ -10,6 +10,7 @@ ORDER = [
     "sources",
     "settings",
     "stored",
+    "releases",
     "numerics",
     "tables",
     "archives",

@@ -209,7 +209,7 @@ def test_the_zero_point_is_applied_under_either_names(cone, result, names):
     stars, nu_eff = cone[-4:], [1.5, np.nan, 1.0, np.nan]
     pseudocolour = [np.nan, 1.4, np.nan, np.nan]
     given = stars.assign(**dict(zip(names, (nu_eff, pseudocolour, 30.0), strict=True)))
-    found = denoise_table(given, prior=result.prior).table
+    found = denoise_table(given, prior=result.prior, release="dr3").table
     expected = lindegren_zero_point(
         stars["phot_g_mean_mag"],
         [1.5, 0, 1.101, 0],

@@ -44,7 +44,7 @@ def test_version_1_keeps_opening():
     ("part", "change", "message"),
     [
         (None, {"format": "other"}, "is not a firstrung prior"),
-        (None, {"format_version": 3}, "upgrade firstrung"),
+        (None, {"format_version": 4}, "upgrade firstrung"),
         (None, {"mixture": None}, "damaged"),
         (None, {"features": {}}, "lacks 'bands'"),
         (None, {"errors": {"floor": 0}}, "lacks 'scale'"),

@@ -28,12 +28,12 @@ def options_named(wildcards, *keys):
 
 
 def reading_options(wildcards):
-    keys = "columns", "bands", "extra_colours", "proper_motion", "paper"
+    keys = "columns", "bands", "extra_colours", "proper_motion", "paper", "release"
     return options_named(wildcards, *keys)
 
 
 def posterior_options(wildcards):
-    return options_named(wildcards, "paper", "zero_point")
+    return options_named(wildcards, "paper", "release", "zero_point")
 
 
 def fit_options(wildcards):

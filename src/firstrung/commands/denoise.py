@@ -20,6 +20,12 @@ def _switch(name: str, meaning: str) -> Any:
     "--out", required=True, type=_FILE, help="The result: .parquet, .fits or .csv."
 )
 @click.option(
+    "--release",
+    metavar="edr3|dr3|dr4|other",
+    help="The Gaia release whose zero point and errors apply, if the table's columns "
+    "do not tell.",
+)
+@click.option(
     "--zero-point",
     metavar="auto|none|MAS",
     help="Subtract this from the parallaxes. By default it is Gaia's, if the table has "

@@ -7,17 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from firstrung.denoise.prior.conditional.model import ConditionalPrior
 from firstrung.denoise.prior.diagram.features import Features
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.prior.stored import AnyPrior
 from firstrung.denoise.settings import COLOURS, Options
-from firstrung.denoise.zero_point import shared_errors, zero_points
+from firstrung.denoise.zero_point import (
+    has_lindegren_inputs,
+    shared_errors,
+    zero_points,
+)
 from firstrung.errors import InputError
 from firstrung.numerics.sphere import TO_GALACTIC, angles, unit_vectors
+from firstrung.releases import (
+    BIAS,
+    DR3,
+    DR4,
+    RELEASES,
+    STATE_IT,
+    UNTOLD,
+    Release,
+    release_of,
+)
 from firstrung.tables.names import DENOISING_BANDS, is_denoised
 from firstrung.tables.read import standardise
 
-_GAIA = "g_mag", "bp_rp", "ruwe", "nu_eff", "pseudocolour", "ecl_lat"
+_GAIA = "g_mag", "bp_rp", "ruwe", "nu_eff", "pseudocolour", "ecl_lat", BIAS
 _MOTION = "pmra", "pmdec"
 
 
@@ -47,6 +62,10 @@ def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
     required += ["ra", "dec"] * bool(options.dust_map)
     optional = ["source_id", "ra", "dec", "mag", *colours]
     if in_diagram(options, stored):
+        if options.release != "auto":
+            raise InputError(
+                "the paper's method has no corrections by release; give --zero-point"
+            )
         features = (
             stored.features if isinstance(stored, Prior) else Features(positions=False)
         )
@@ -54,6 +73,7 @@ def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
         optional += [f"{name}_error" for name in ("mag", *colours)]
     else:
         optional += [*_GAIA, "longitude", "latitude"]
+        optional += ["release"] * (options.release != "other")
         if options.proper_motion is not False:
             optional += [*_MOTION, *(f"{name}_error" for name in _MOTION)]
     return {
@@ -67,15 +87,21 @@ def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
 def prepared(
     stars: pd.DataFrame, options: Options, stored: AnyPrior | None
 ) -> pd.DataFrame:
-    """The reader's stars, with their bands named, `zero_point` and `shared_error`.
+    """The reader's stars, with `zero_point` and `shared_error`.
 
+    Their `attrs` name the bands, the `release`, and the source of the `zero_point`.
     The paper's method has no shared error, and no zero point but one that is given.
     """
     bands = {**stars.attrs.get("bands", {}), **options.bands}
     added = {}
+    source = "none" if isinstance(options.zero_point, str) else "as given"
     if not in_diagram(options, stored):
         stars = stars.assign(**_implied(stars, bands))
-        zero_point = zero_points(stars, options.zero_point)
+        release = _release(stars, options, stored)
+        stars.attrs["release"] = release.name
+        if options.zero_point == "auto":
+            source = release.zero_point or "unknown"
+        zero_point = zero_points(stars, release, options.zero_point)
         if options.zero_point == "auto" and np.isfinite(zero_point).any():
             _refuse_corrected(options.columns.get("parallax", ""))
         added = {
@@ -85,10 +111,36 @@ def prepared(
     elif not isinstance(options.zero_point, str):
         added = {"zero_point": np.full(len(stars), options.zero_point)}
     stars = stars.assign(**added)
+    stars.attrs["zero_point"] = source
     stars.attrs["units"] = stars.attrs.get("units", {}) | dict.fromkeys(added, "mas")
     if bands:
         stars.attrs["bands"] = bands
     return stars
+
+
+def _release(stars: pd.DataFrame, options: Options, stored: AnyPrior | None) -> Release:
+    """The stars' release, which must be that of a `stored` prior's own stars."""
+    release = release_of(stars, options.release)
+    noted = stored.errors.release if isinstance(stored, ConditionalPrior) else None
+    if (
+        release is UNTOLD
+        and options.zero_point == "auto"
+        and has_lindegren_inputs(stars)
+    ):
+        if stored and not noted:  # A file of version 2 knows no other release.
+            return DR3
+        raise InputError(
+            "the table does not tell its Gaia release, and DR3's zero point would be "
+            f"wrong for DR4. {STATE_IT}"
+        )
+    if stored and release is not UNTOLD:
+        own = RELEASES[noted or UNTOLD.name]
+        if release is DR4 if own is UNTOLD else own.astrometry != release.astrometry:
+            raise InputError(
+                f"the prior was fitted to the errors of {own.title}, and the table is "
+                f"of {release.title}; fit a prior to stars of the table's release"
+            )
+    return release
 
 
 def _refuse_corrected(name: str) -> None:

@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from firstrung.denoise.screening import column
+from firstrung.errors import InputError
 from firstrung.numerics.sphere import latitudes
+from firstrung.releases import BIAS, Release
 from firstrung.xd.mixture import Floats
 
+# These are measured in EDR3. They stand for DR4's as well, which are not yet known.
 # Of Lindegren's correction, and without it: the r.m.s. of what is left, in mas. The
 # zero point grows towards red stars, so the second goes from BP−RP = 2 to 4.
 _CORRECTED, _UNCORRECTED = 0.01, (0.03, 0.07)
@@ -22,11 +25,20 @@ _CALIBRATED = {
 }
 
 
-def zero_points(stars: pd.DataFrame, choice: float | Literal["auto", "none"]) -> Floats:
+def zero_points(
+    stars: pd.DataFrame, release: Release, choice: float | Literal["auto", "none"]
+) -> Floats:
     """What to subtract from each parallax, in mas; NaN where that is not known."""
     if choice != "auto":
         return np.full(len(stars), 0.0 if choice == "none" else choice)
-    if "nu_eff" not in stars and "pseudocolour" not in stars:
+    if release.zero_point == BIAS:
+        if BIAS not in stars:
+            raise InputError(
+                f"the table is of {release.title}, but lacks its zero point, {BIAS}; "
+                "add that column, or give --zero-point"
+            )
+        return column(stars, BIAS)
+    if not (release.zero_point and has_lindegren_inputs(stars)):
         return np.full(len(stars), np.nan)
 
     from firstrung.sample.zero_point import lindegren_zero_point
@@ -42,6 +54,10 @@ def zero_points(stars: pd.DataFrame, choice: float | Literal["auto", "none"]) ->
     # A solution has one of the two colours, which tells its kind.
     solution = np.where(np.isfinite(nu_eff), 31, 95)
     return lindegren_zero_point(g_mag, nu_eff, pseudocolour, latitude, solution)
+
+
+def has_lindegren_inputs(stars: pd.DataFrame) -> bool:
+    return "nu_eff" in stars or "pseudocolour" in stars
 
 
 def shared_errors(stars: pd.DataFrame, zero_point: Floats) -> Floats:

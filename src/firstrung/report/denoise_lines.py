@@ -9,6 +9,7 @@ from firstrung.denoise.pipeline import Denoised
 from firstrung.denoise.prior.conditional.model import ConditionalPrior
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.screening import column
+from firstrung.releases import BIAS, LINDEGREN, RELEASES, UNTOLD
 
 _MOST_FAILURES = 4
 
@@ -25,7 +26,7 @@ def describe_run(result: Denoised, out: str, zero_point: str) -> str:
     if isinstance(prior, Prior):
         lines += _diagram_lines(prior)
     else:
-        lines += _conditional_lines(prior)
+        lines += [*_conditional_lines(prior), _release_line(stars, prior)]
     if len(stars) and "zero_point" in stars:
         lines.append(_zero_point_line(stars, zero_point))
     if len(stars):
@@ -75,18 +76,31 @@ def _bin_name(one: Bin, names: dict[str, str]) -> str:
     return " < ".join(filter(None, steps))
 
 
+def _release_line(stars: pd.DataFrame, prior: ConditionalPrior) -> str:
+    release = RELEASES[stars.attrs.get("release", UNTOLD.name)]
+    line = f"Release: {'not told by the table' if release is UNTOLD else release.title}"
+    inflated = "ruwe" in stars or ("g_mag" in stars and prior.errors.learnt)
+    if prior.errors.el_badry and inflated:
+        line += "; the errors have El-Badry's factors, which are for EDR3 and DR3"
+    return line
+
+
 def _zero_point_line(stars: pd.DataFrame, choice: str) -> str:
+    source = stars.attrs.get("zero_point", "unknown")
     if choice == "none":
         return "Zero point: none, as the parallaxes are said to be corrected"
     unknown = (stars["zero_point"] == 0) & (choice == "auto")
     if unknown.all():
         shared = stars["shared_error"].median()
+        needs = {
+            LINDEGREN: "G, a position, nu_eff_used_in_astrometry and pseudocolour",
+            BIAS: f"values in {BIAS}",
+        }.get(source, "Gaia EDR3, DR3 or DR4, with its zero point's columns")
         return (
-            f"Zero point: unknown, so the intervals allow for {shared:.2f} mas. For "
-            "Gaia it takes G, a position, nu_eff_used_in_astrometry and pseudocolour; "
-            "or give --zero-point"
+            f"Zero point: unknown, so the intervals allow for {shared:.2f} mas. It "
+            f"takes {needs}; or give --zero-point"
         )
     median = stars["zero_point"][~unknown].median()
     share = f"{100 * unknown.mean():.2g}%"
     others = f"; unknown for {share} of the stars" * bool(unknown.any())
-    return f"Zero point: {median:+.3f} mas subtracted, in the median{others}"
+    return f"Zero point: {median:+.3f} mas subtracted, in the median ({source}){others}"

@@ -18,6 +18,7 @@ from firstrung.tables.names import (
     error_names,
     key,
 )
+from firstrung.tables.release_signs import signs_in_names, telling_columns
 
 Operation = Literal[
     "column", "difference", "quadrature", "inverse", "ratio", "sine", "galactic"
@@ -40,16 +41,22 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Plan:
-    """`shared_band` has the sign of the band of `mag` in each colour made from it."""
+    """`shared_band` has the sign of the band of `mag` in each colour made from it.
+
+    If `release` is wanted, `release_signs` is what the names say of it, and the values
+    in the `telling` columns may say more.
+    """
 
     recipes: dict[str, Recipe]
     bands: dict[str, str]
     shared_band: dict[str, int]
+    release_signs: dict[str, str]
+    telling: list[str]
 
     @property
     def columns(self) -> list[str]:
         used = (name for recipe in self.recipes.values() for name in recipe.columns)
-        return list(dict.fromkeys(used))
+        return list(dict.fromkeys([*used, *self.telling]))
 
 
 def make_plan(
@@ -64,7 +71,7 @@ def make_plan(
 
     `filters` has the band of each column for which the file's header gives one.
     """
-    wanted = [*required, *optional]
+    wanted = [name for name in (*required, *optional) if name != "release"]
     chosen = {name.lower().replace("color", "colour"): c for name, c in chosen.items()}
     for name in chosen:
         if _stem(name) not in {*ALIASES, *UNITS} and name not in wanted:
@@ -83,7 +90,9 @@ def make_plan(
         for name in colours
         if recipes.get("mag") in recipes[name].parts
     }
-    return Plan(recipes, {n: label for n, label in labels.items() if label}, shared)
+    labels = {name: label for name, label in labels.items() if label}
+    asked = names if "release" in optional else []
+    return Plan(recipes, labels, shared, signs_in_names(asked), telling_columns(asked))
 
 
 def _stem(name: str) -> str:

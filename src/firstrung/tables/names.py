@@ -10,7 +10,7 @@ from functools import cache
 # In order of preference.
 ALIASES = {
     "source_id": "source_id source tgas_source_id GaiaDR3 GaiaEDR3 Gaia HIP id "
-    "designation DR3Name EDR3Name",
+    "designation DR4Name DR3Name EDR3Name",
     "ra": "ra RA_ICRS RAdeg _RAJ2000 RAJ2000 _RA right_ascension",
     "dec": "dec DE_ICRS DEdeg dec_deg _DEJ2000 DEJ2000 DECJ2000 _DE declination",
     "parallax": "parallax plx varpi",
@@ -50,9 +50,12 @@ ALIASES = {
     "transformed_blue": "mag_mag1 MAG1_JC mag_V",
 }
 
+# The keys of columns that hold names such as Gaia DR3 123.
+DESIGNATIONS = ("designation", "dr4name", "dr3name", "edr3name", "dr2name")
+
 UNITS = {
     **dict.fromkeys(["ra", "dec", "latitude", "longitude", "ecl_lat"], "deg"),
-    "parallax": "mas",
+    **dict.fromkeys(["parallax", "tentative_parallax_bias"], "mas"),
     **dict.fromkeys(["pmra", "pmdec"], "mas/yr"),
     **dict.fromkeys(["mag", "colour", "extinction", "g_mag", "bp_rp"], "mag"),
     **dict.fromkeys(["mag_in", "mag_out", "colour_in", "reddening"], "mag"),

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
+from firstrung.releases import BIAS
+
 _NINES = [0.9, 0.99, 0.999, 0.9999]
 _BELOW_TENS = np.add.outer([0, 9, 19, 29, 39, 49, 99], _NINES).ravel()
 _ROUND = np.concatenate([np.arange(-89.0, 90), _BELOW_TENS, -_BELOW_TENS]).round(4)
@@ -20,6 +22,8 @@ _NEARBY_PARALLAX = 10.0
 _LEAST_ERROR, _GREATEST_ERROR = 0.003, 8.0
 # Parallaxes that are all noise have a median of 0.67 of their errors.
 _LEAST_SIGNAL = 0.1
+# No zero point of Gaia's comes near this, in mas.
+GREATEST_BIAS = 1.0
 
 
 def no_magnitude(
@@ -101,6 +105,13 @@ def doubtful_units(sample: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str]
                 "ra fills 0 to 2π, and dec stays under π/2: are they in radians? "
                 + _remedy("ra", "rad", "deg"),
             )
+    sizes = np.abs(sample.get(BIAS, np.empty(0)))
+    if len(sizes := sizes[sizes < 99]) and np.median(sizes) > GREATEST_BIAS:
+        yield (
+            [BIAS],
+            f"{BIAS} is about {np.median(sizes):.2g}, too large for mas: is it in "
+            "microarcsec? " + _remedy(BIAS, "uas", "mas"),
+        )
     if "parallax_error" not in sample:
         return
     errors = sample["parallax_error"]

@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,8 @@ def read_stars(
     Returns:
         A frame whose `attrs` are the file's, with `bands` where they are known, and
         `shared_band`: for each colour made from the band of `mag`, the sign s in
-        cov(mag, colour) = s * mag_error**2.
+        cov(mag, colour) = s * mag_error**2. An optional "release" gives no column, but
+        `release_signs`, for `releases.release_of`; all chunks have the same.
     """
     return standardise(path, required, optional, columns=columns, bands=bands)
 
@@ -205,7 +207,9 @@ def _plan(
     if bands and "mag" not in columns and stored.get("mag") not in [None, *allowed]:
         raise InputError(f"its mag is in {stored['mag']}, not {' or '.join(allowed)}")
     shared = {name: sign for name, sign in shared.items() if name in kept}
-    return Plan(plan.recipes, stored | plan.bands, shared | plan.shared_band)
+    return replace(
+        plan, bands=stored | plan.bands, shared_band=shared | plan.shared_band
+    )
 
 
 def _chunks(

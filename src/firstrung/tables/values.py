@@ -14,11 +14,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
+from firstrung.releases import BIAS
 from firstrung.tables.cells import cleaned, parse, settle_types, with_types
 from firstrung.tables.matching import Plan, Recipe
 from firstrung.tables.memory import to_frame
-from firstrung.tables.names import UNITS, error_names, is_identifier, key
-from firstrung.tables.plausibility import doubtful_units, no_magnitude, no_parallax
+from firstrung.tables.names import DESIGNATIONS, UNITS, error_names, is_identifier, key
+from firstrung.tables.plausibility import (
+    GREATEST_BIAS,
+    doubtful_units,
+    no_magnitude,
+    no_parallax,
+)
+from firstrung.tables.release_signs import signs_in_values
 from firstrung.tables.units import factor
 
 _MAG_PER_FRACTION = 2.5 / math.log(10)
@@ -30,7 +37,6 @@ _PHOTOMETRY = ("mag", "colour", "g_mag", "bp_rp", "mag_out")
 _LATITUDES = ("dec", "latitude", "ecl_lat")
 # Of each block, this many rows are kept to judge units by.
 _JUDGED_ROWS = 10_000
-_DESIGNATIONS = ("designation", "dr3name", "edr3name")
 _SEXAGESIMAL = r"^\s*([-+]?)(\d+)[ :](\d+)[ :](\d+\.?\d*)\s*$"
 
 
@@ -65,6 +71,7 @@ class Standardiser:
             name: self._quantity(name, r) for name, r in self.plan.recipes.items()
         }
         stars = pd.DataFrame(values, index=pd.RangeIndex(len(table)), copy=False)
+        self._note_release()
         stars.attrs = deepcopy(self.attrs)
         if last:
             sample = {name: np.concatenate(x) for name, x in self.astrometry.items()}
@@ -76,6 +83,14 @@ class Standardiser:
                 stars.attrs["units"] = stars.attrs.get("units", {}) | units
         self.first_row += len(table)
         return stars
+
+    def _note_release(self) -> None:
+        """The first block decides, and no later one may differ."""
+        telling = self.table.select(self.plan.telling)
+        if self.first_row:
+            signs_in_values(telling, self.attrs.get("release_signs", {}))
+        elif signs := signs_in_values(telling, None) | self.plan.release_signs:
+            self.attrs["release_signs"] = signs
 
     def _quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
         if is_identifier(name):
@@ -94,13 +109,15 @@ class Standardiser:
     def _evaluate(self, recipe: Recipe, quantity: str, error: bool) -> np.ndarray:
         if recipe.operation == "column":
             values = self._numbers(recipe.column, quantity, error)
-            if quantity in ("ra", "dec", "parallax"):
+            if quantity in ("ra", "dec", "parallax", BIAS):
                 name = quantity + "_error" * error
                 self.astrometry[name].append(
                     values[:: 1 + len(values) // _JUDGED_ROWS].copy()
                 )
                 if self._unit(recipe.column).strip("- "):
                     self.stated.add(name)
+            if quantity == BIAS:
+                values[np.abs(values) > GREATEST_BIAS] = np.nan
             return values
         kinds = {
             "inverse": [""],
@@ -177,10 +194,10 @@ class Standardiser:
         )
         if not pa.types.is_primitive(column.type) or column.type == pa.uint64():
             column = column.cast(pa.string())
-        if column.type == pa.string() and key(name) in _DESIGNATIONS:
+        if column.type == pa.string() and key(name) in DESIGNATIONS:
             column = pc.replace_substring_regex(column, r"^Gaia E?DR\d ", "")
         # One chunk's digits do not show that the next holds no names.
-        if (self.whole or key(name) in _DESIGNATIONS) and column.type == pa.string():
+        if (self.whole or key(name) in DESIGNATIONS) and column.type == pa.string():
             cells = pa.table({"source_id": column})
             column = with_types(cells, settle_types([cells]))[0]
         if column.type == pa.string() and len(column):

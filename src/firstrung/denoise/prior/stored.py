@@ -1,4 +1,4 @@
-"""A prior's file. Version 1 holds the paper's kind, and version 2 the default kind."""
+"""A prior's file. Version 1 holds the paper's kind, and later ones the default kind."""
 
 from collections.abc import Mapping
 from dataclasses import asdict

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from firstrung.denoise.validation import precision
+from firstrung.releases import RELEASES
 from firstrung.report.comparisons.lines import Comparison
 
 PAPER = "Anderson et al. 2018"
@@ -42,7 +43,24 @@ def compare_precision(
         for quantity, value, error, reference in lines
     ]
     note = f"{lost:,} more have no result; their flag says why" if lost else ""
-    return [replace(rows[0], note=note), *rows[1:]]
+    return [replace(rows[0], note=note), *rows[1:], *_zero_point(posteriors, catalogue)]
+
+
+def _zero_point(posteriors: pd.DataFrame, catalogue: str) -> list[Comparison]:
+    if "zero_point" not in posteriors:
+        return []
+    note, applied = posteriors.attrs["zero_point"], posteriors["zero_point"] != 0
+    if release := RELEASES.get(posteriors.attrs.get("release", "")):
+        note = f"Stars of {release.title}; zero point: {note}"
+    return [
+        Comparison(
+            _topic(catalogue),
+            "median zero point subtracted (mas)",
+            posteriors["zero_point"][applied].median() if applied.any() else 0.0,
+            simulated=bool(posteriors.attrs.get("simulated")),
+            note=f"{note}; subtracted from {applied.sum():,} stars",
+        )
+    ]
 
 
 def compare_accuracy(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from firstrung.denoise.screening import column
 from firstrung.errors import InputError
+from firstrung.releases import RELEASES, UNTOLD
 from firstrung.xd.mixture import Floats
 
 
@@ -15,23 +16,33 @@ class Errors:
     """The true error is √((scale × quoted)² + floor²), and more for a high RUWE.
 
     Without a scale, Gaia's published one is used, and a factor of 1 or more that the
-    network has `learnt` multiplies the result.
+    network has `learnt` multiplies the result. The published scale and the factor for
+    RUWE are EDR3's, so the `release` of the prior's stars says whether they apply. A
+    file of version 2 has none.
     """
 
     scale: float | None
     floor: float
+    release: str | None = None
 
     def __post_init__(self) -> None:
         if (self.scale is not None and self.scale <= 0) or self.floor < 0:
             raise InputError("the scale must be positive, and the floor not negative")
+        if self.release and self.release not in RELEASES:
+            raise InputError(f"the release {self.release} is not known")
 
     @property
     def learnt(self) -> bool:
         return self.scale is None
 
+    @property
+    def el_badry(self) -> bool:
+        return RELEASES[self.release or UNTOLD.name].el_badry
+
     def applied_to(self, stars: pd.DataFrame) -> Floats:
-        scale = self.scale or gaia_inflation(stars)
-        scale *= ruwe_inflation(stars)
+        scale: float | Floats = self.scale or 1.0
+        if self.el_badry:
+            scale = (self.scale or gaia_inflation(stars)) * ruwe_inflation(stars)
         return np.hypot(scale * column(stars, "parallax_error"), self.floor)
 
 

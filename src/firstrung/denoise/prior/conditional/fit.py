@@ -14,6 +14,7 @@ from firstrung.denoise.prior.conditional.training import fit_member
 from firstrung.denoise.screening import column
 from firstrung.denoise.settings import COLOURS, Options
 from firstrung.numerics.threads import thread_map
+from firstrung.releases import release_of
 from firstrung.sample.parallax_cuts import find_cuts
 
 # Member m leaves out the stars whose place in the table is m, modulo this.
@@ -35,7 +36,9 @@ def fit_conditional(
     prior = ConditionalPrior(
         bands=dict(stars.attrs.get("bands", {})),
         predictors=Predictors.of(stars, _wanted(options)),
-        errors=Errors(scale, options.error_floor or 0.0),
+        errors=Errors(
+            scale, options.error_floor or 0.0, release_of(stars, options.release).name
+        ),
         cuts=cuts,
         stars=len(stars),
         simulated=bool(stars.attrs.get("simulated")),

@@ -141,7 +141,7 @@ class ConditionalPrior(Stored):
     """What `fit_prior` gives by default. docs/prior-format.md describes each part."""
 
     FORMAT: ClassVar[str] = "firstrung prior"
-    FORMAT_VERSION: ClassVar[int] = 2
+    FORMAT_VERSION: ClassVar[int] = 3
 
     bands: dict[str, str]
     predictors: Predictors
@@ -158,7 +158,20 @@ class ConditionalPrior(Stored):
     def from_contents(cls, contents: dict[str, Any]) -> Self:
         if not (prior := super().from_contents(contents)).members:
             raise InputError("it has no members")
+        if contents.get("format_version", 2) > 2 and not prior.errors.release:
+            raise InputError("it lacks errors.release")
         return prior
+
+    def contents(self) -> dict[str, Any]:
+        contents = super().contents()
+        if not self.errors.release:
+            del contents["errors"]["release"]
+        return contents
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | (
+            {} if self.errors.release else {"format_version": 2}
+        )
 
     def __post_init__(self) -> None:
         inputs = 1 + len(self.predictors.axes) + len(self.predictors.used)

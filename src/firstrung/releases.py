@@ -1,0 +1,133 @@
+"""Gaia's data releases: where each is kept, what it needs, and how a table shows it.
+
+DR4's names are those of its draft data model of June 2026.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Final, Literal
+
+from pydantic import BeforeValidator
+
+from firstrung.errors import InputError
+
+LINDEGREN: Final = "Lindegren et al. 2021"
+BIAS: Final = "tentative_parallax_bias"
+STATE_IT = "Give it, as in --release dr3, or release: dr3 in a config"
+
+
+@dataclass(frozen=True)
+class Release:
+    """All that differs from one release to the next.
+
+    Attributes:
+        astrometry: The release that first had these parallaxes.
+        epoch: Of the positions.
+        columns: What the zero point is found from, under the archive's names.
+        own_columns: Those by which a table is known to be of this release.
+        zero_point: Where it comes from: a paper's recipe, or a column.
+        el_badry: Whether El-Badry's factors on the parallax errors are applied.
+    """
+
+    name: str
+    title: str
+    astrometry: str
+    table: str = ""
+    synthetic_table: str = ""
+    epoch: float = math.nan
+    columns: tuple[str, ...] = ()
+    own_columns: tuple[str, ...] = ()
+    zero_point: Literal["Lindegren et al. 2021", "tentative_parallax_bias"] | None = (
+        None
+    )
+    el_badry: bool = False
+
+
+DR3 = Release(
+    name="dr3",
+    title="Gaia DR3",
+    astrometry="edr3",
+    table="gaiadr3.gaia_source",
+    synthetic_table="gaiadr3.synthetic_photometry_gspc",
+    epoch=2016.0,
+    columns=("nu_eff_used_in_astrometry", "pseudocolour", "astrometric_params_solved"),
+    own_columns=("astrometric_params_solved",),
+    zero_point=LINDEGREN,
+    el_badry=True,
+)
+EDR3 = replace(DR3, name="edr3", title="Gaia EDR3", table="gaiaedr3.gaia_source")
+DR4 = Release(
+    name="dr4",
+    title="Gaia DR4",
+    astrometry="dr4",
+    table="gaiadr4.gaia_source",
+    epoch=2017.5,
+    columns=(BIAS,),
+    own_columns=(BIAS, "astrometric_params"),
+    zero_point=BIAS,
+)
+GAIA = (DR3, EDR3, DR4)
+# Hipparcos or TGAS, say; and a table that does not tell, whose errors may be DR3's.
+OTHER = Release("other", "another catalogue than EDR3, DR3 and DR4", "other")
+UNTOLD = Release("untold", "a table that tells no release", "untold", el_badry=True)
+RELEASES = {release.name: release for release in (*GAIA, OTHER, UNTOLD)}
+
+EPOCHS = {2015.0: "dr1", 2015.5: "dr2", DR3.epoch: "dr3", DR4.epoch: "dr4"}
+
+_ANY_CASE = BeforeValidator(lambda x: x.lower() if isinstance(x, str) else x)
+GaiaChoice = Annotated[Literal["auto", "edr3", "dr3", "dr4"], _ANY_CASE]
+AnyChoice = Annotated[Literal["auto", "edr3", "dr3", "dr4", "other"], _ANY_CASE]
+
+
+def named_in(text: str) -> str | None:
+    """The release in a name such as Gaia DR3 123 or gaiadr4.gaia_source."""
+    found = re.match(r"\s*gaia[ _]?(e?dr\d)", text.lower())
+    return found[1] if found else None
+
+
+def astrometry_of(name: str) -> str:
+    return RELEASES[name].astrometry if name in RELEASES else name
+
+
+def release_of(stars: Any, choice: str = "auto") -> Release:
+    """Of stars for which the table reader was asked for `release`.
+
+    A `choice` other than "auto" must not contradict the table.
+    """
+    signs = stars.attrs.get("release_signs", {})
+    if BIAS in stars:
+        signs = signs | {BIAS: DR4.name}
+    noted = RELEASES.get(stars.attrs.get("release"), UNTOLD)
+    found = chosen_release(signs, choice)
+    # A table that we wrote notes its release, as its columns cannot tell EDR3 from DR3.
+    if choice == "auto" and found.astrometry in ("untold", noted.astrometry):
+        return noted
+    return found
+
+
+def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
+    """`signs` has the release that each of a table's telling columns points to."""
+    if choice == "other":
+        return OTHER
+    said = ", and ".join(f"{sign} is of {name.upper()}" for sign, name in signs.items())
+    # A join of two releases has the columns of both, but one designation.
+    own = {column for release in GAIA for column in release.own_columns}
+    firm = {astrometry_of(name) for sign, name in signs.items() if sign not in own}
+    kinds = set(map(astrometry_of, signs.values()))
+    if choice == "auto" and kinds == {"dr1"}:
+        return OTHER
+    if kinds - {release.astrometry for release in GAIA}:
+        raise InputError(
+            f"{said}: corrections are known for EDR3, DR3 and DR4 only. De-noising "
+            "does without them if the release is given as other"
+        )
+    if choice == "auto":
+        if len(kinds) > 1:
+            raise InputError(f"{said}: which release are the parallaxes of? {STATE_IT}")
+        return RELEASES[next(iter(signs.values()), "untold")]
+    release = RELEASES[choice]
+    if firm - {release.astrometry} or (kinds and release.astrometry not in kinds):
+        raise InputError(f"the release is given as {choice}, but {said}")
+    return release

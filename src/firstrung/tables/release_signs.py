@@ -1,0 +1,63 @@
+"""What a table's columns say of its Gaia release. `releases.release_of` weighs that."""
+
+from collections.abc import Mapping, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firstrung.errors import InputError
+from firstrung.releases import DR3, DR4, EPOCHS, astrometry_of, named_in
+from firstrung.tables.names import DESIGNATIONS, key
+
+_EPOCH = "ref_epoch"
+
+
+def signs_in_names(names: Sequence[str]) -> dict[str, str]:
+    keys = set(map(key, names))
+    return {
+        column: release.name
+        for release in (DR3, DR4)
+        for column in release.own_columns
+        if key(column) in keys
+    }
+
+
+def telling_columns(names: Sequence[str]) -> list[str]:
+    """Those whose values tell the release: one designation, and the epoch."""
+    by_key = {key(name): name for name in names}
+    designations = [by_key[name] for name in DESIGNATIONS if name in by_key]
+    return designations[:1] + [name for name in names if key(name) == key(_EPOCH)]
+
+
+def signs_in_values(
+    block: pa.Table, earlier: Mapping[str, str] | None
+) -> dict[str, str]:
+    """Of a block of `telling_columns`. It must agree with the signs found `earlier`."""
+    signs = {}
+    for name in block.column_names:
+        found = sorted(_releases_in(name, block[name]))
+        kinds = set(map(astrometry_of, found))
+        if earlier is not None:
+            before = [earlier[name]] if name in earlier else earlier.values()
+            if kinds - set(map(astrometry_of, before)):
+                found = [earlier.get(name, "no release"), *found]
+                kinds = set(found)
+        if len(kinds) > 1:
+            mixed = " and ".join(dict.fromkeys(found))
+            raise InputError(
+                f"by column {name}, it has rows of {mixed}; each release needs its own "
+                "corrections, so split the table"
+            )
+        if found:
+            signs[name] = found[0]
+    return signs
+
+
+def _releases_in(name: str, column: pa.ChunkedArray) -> set[str]:
+    if key(name) == key(_EPOCH):
+        found = map(EPOCHS.get, pc.unique(column).to_pylist())
+    else:
+        starts = pc.unique(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, 10))
+        of_gaia = starts.filter(pc.match_substring(starts, "gaia", ignore_case=True))
+        found = map(named_in, of_gaia.to_pylist())
+    return set(filter(None, found))
