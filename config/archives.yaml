@@ -1,6 +1,6 @@
 # Both papers from the raw archives: Gaia, CDS XMatch, VizieR and two dust maps (about
 # 5 GB), into FIRSTRUNG_DATA. If it is stopped, the same command fetches what is missing.
-# docs/samples.md says what to do when a host refuses.
+# docs/papers.md describes the run.
 
 name: archives
 

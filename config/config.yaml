@@ -16,7 +16,7 @@ tip:
   alpha: 0.3 # null fits it.
   gamma: 0.3
   calibration:
-    colour_range: [0.8, 1.9] # Its priors are listed in docs/tip.md.
+    colour_range: [0.8, 1.9] # Its priors are listed in docs/configuration.md.
 
 tgas:
   source: simulated # simulated, archives, table or none

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from firstrung.config.settings import Settings
 from firstrung.settings import Section
+from firstrung.tip.calibration.settings import Belief
 
 PAGE = Path(__file__).with_name("configuration.md")
 MARK = "<!-- Written by list_settings.py from here on. -->\n"
@@ -32,6 +33,8 @@ def rows(section: type[Section], prefix: str, seen: dict[Any, str]) -> Iterator[
         inner = sections_in(field.annotation)
         if field.description or not inner:
             yield row(prefix + name, field)
+        if isinstance(field.default, Belief):
+            continue
         for nested in inner:
             plain = nested in (field.annotation, *get_args(field.annotation)[:1])
             listed = "tuple" in str(field.annotation)
@@ -42,13 +45,16 @@ def rows(section: type[Section], prefix: str, seen: dict[Any, str]) -> Iterator[
 
 
 def row(key: str, field: Any) -> str:
+    meaning = " ".join((field.description or "").split()).replace("|", r"\|")
     if field.is_required():
         default = "required"
+    elif isinstance(belief := field.default, Belief):
+        default = f"`{{mean: {belief.mean}, error: {belief.error}}}`"
+        meaning += f" Source: {belief.source}."
     elif isinstance(field.default, Section) and not field.default.model_fields_set:
         default = ""
     else:
         default = f"`{json.dumps(to_jsonable_python(field.default))}`"
-    meaning = " ".join((field.description or "").split()).replace("|", r"\|")
     return f"| `{key}` | {default} | {meaning} |"
 
 
@@ -59,7 +65,7 @@ def page() -> str:
         group = key.split(".")[0] if "." in key or key == "scenarios" else "top level"
         groups.setdefault(group, []).append(line)
     header = "| Key | Default | Meaning |\n|---|---|---|\n"
-    tables = (f"\n### {n}\n\n{header}" + "\n".join(r) + "\n" for n, r in groups.items())
+    tables = (f"\n## {n}\n\n{header}" + "\n".join(r) + "\n" for n, r in groups.items())
     return PAGE.read_text().split(MARK)[0] + MARK + "".join(tables)
 
 

@@ -23,11 +23,11 @@ class Files(Section):
     synthetic: File | None = None
     """Gaia's synthetic photometry by `source_id`, in place of its query."""
     parallaxes: File | None = None
-    """Stars with corrected parallaxes, in place of rule `correct_parallaxes`."""
+    """Corrected parallaxes with their errors, `source_id`, G, BP−RP and positions."""
     photometry: File | None = None
-    """Observed I and V−I by `source_id`, in place of rule `convert_photometry`."""
+    """Observed I as `mag`, with `mag_error` and any V−I, by `source_id`."""
     reddening: File | None = None
-    """SFD E(B−V) and its error by `source_id`, in place of the map or IRSA."""
+    """SFD E(B−V) as `reddening`, by `source_id`, in place of the map or IRSA."""
     sfd: tuple[File, File] | None = None
     """The northern and southern SFD maps, in place of their download."""
 

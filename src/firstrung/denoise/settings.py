@@ -95,7 +95,7 @@ class Dust(Section):
 
 
 class Options(TableMethod):
-    """The keywords of the Python functions. docs/denoising.md explains each."""
+    """The keywords of the Python functions. docs/commands.md explains most."""
 
     prior: Any = None
     """A prior or its file, to apply in place of a fit."""

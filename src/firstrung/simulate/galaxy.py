@@ -44,7 +44,7 @@ class Camera(Section):
 def draw_galaxy(
     count: int, truth: Mapping[str, float], camera: Camera, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """`count` detected stars: mag, mag_error and colour.
+    """A mock galaxy of `count` detected stars, with mag, mag_error and colour.
 
     `truth` holds tip, alpha, beta and gamma. Colours only dress the diagram: they
     redden up the branch, and have no effect on the tip.

@@ -65,7 +65,7 @@ def iter_tgas(
 
 
 def draw_stars(n_stars: int, seed: int = 1, *, dust: bool = False) -> pd.DataFrame:
-    """A sky without defects under the standard names, ready to be de-noised."""
+    """Mock stars like those of TGAS, without defects and ready to be de-noised."""
     raw = draw_tgas(n_stars, seed, dust=dust, defects=False)
     raw.attrs["bands"] = {"mag": "J", "colour": "J-Ks"}
     return (

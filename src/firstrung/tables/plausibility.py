@@ -1,4 +1,9 @@
-"""Numbers that are no measurements: stand-ins, and values in an unstated unit."""
+"""Numbers that are no measurements: stand-ins, and values in an unstated unit.
+
+A stand-in is a round value, such as 0 or −9.99, that lies far from all the measured
+ones or is over twice as frequent as any near it. A unit is in doubt if the parallax
+errors are unlike any survey's, or if `ra` ends at 24 or 2π in a wide field.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 

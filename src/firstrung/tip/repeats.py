@@ -20,6 +20,9 @@ def repeated_rows(stars: pd.DataFrame, source: str) -> NDArray[np.bool_]:
     they are highest. So rows are repeats only if the whole table is there several
     times, or if more rows are alike than chance allows. `stars` are measured values,
     with `mag` among them.
+
+    A partial overlap goes unnoticed in a large table of rounded magnitudes that has
+    neither colours nor identifiers.
     """
     if len(np.unique(stars["mag"])) == len(stars):
         return np.zeros(len(stars), bool)

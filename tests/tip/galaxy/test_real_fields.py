@@ -105,6 +105,8 @@ def test_fields_of_one_galaxy_agree_within_their_errors(fields):
         f"\nscatter {variance**0.5:.3f} ({few} degrees); χ² {chi_squared:.2f} a "
         f"degree ({degrees})"
     )
+    edges = rich.assign(tip=rich["sobel_edge"] - rich["extinction"])
+    print(f"of their published edges {pooled(edges, rich['error'] ** 0)[0] ** 0.5:.3f}")
     assert variance**0.5 < 0.045 and 0.5 < chi_squared < 1.5
 
 

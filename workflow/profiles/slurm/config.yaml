@@ -1,4 +1,4 @@
-# snakemake --profile workflow/profiles/slurm; see docs/clusters.md.
+# snakemake --profile workflow/profiles/slurm; see docs/workflow.md.
 # Downloads stay on this host.
 executor: slurm
 jobs: 50
@@ -10,6 +10,7 @@ latency-wait: 60 # A file written on a node may take a while to appear here.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 
+# The option --default-resources would replace this whole block.
 default-resources:
   # For ordinary rules. Heavy ones, and those that read huge tables, state their own.
   mem_mb: attempt * (800 + 20 * input.size_mb)

@@ -37,6 +37,9 @@ def check_photometry(
 ) -> None:
     """Refuse a prior that is, or may well be, for photometry unlike that of `stars`.
 
+    Unnamed bands whose diagrams look alike can pass. So can two tables without a dust
+    map that are not equally reddened.
+
     Args:
         dust_map: whether the stars are about to be dereddened.
         vouched: the user says that the two are alike, where no names contradict it.

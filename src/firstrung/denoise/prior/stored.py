@@ -57,10 +57,17 @@ def _whole(kind: Any, stored: Mapping[str, Any]) -> Any:
 
 
 def write_prior(prior: AnyPrior, path: PathLike) -> None:
+    """Store a prior of either kind as JSON, from which it is read back exactly."""
     write_json(prior_to_document(prior), path)
 
 
 def read_prior(path: PathLike) -> AnyPrior:
+    """Open a stored `ConditionalPrior` (version 2) or `Prior` (version 1).
+
+    A file's keys are that class's attributes. Version 1 also lists its `axes` in order,
+    for people to read. Its `mixture` has `weights` (K), `means` (K, D) and
+    `covariances` (K, D, D), and a missing `dereddened` means false.
+    """
     document = read_json(path, _FORMAT, ConditionalPrior.FORMAT_VERSION)
     if document["format_version"] > 1:
         return ConditionalPrior.load(path)

@@ -14,8 +14,9 @@ def calibrated_drop(falls: pd.Series) -> float:
 
 
 def summarise_mocks(mocks: pd.DataFrame) -> pd.DataFrame:
-    """One row an experiment. Mocks that gave no tip are counted, and then left out.
+    """The bias, scatter and coverage of `recover`'s mocks, in one row an experiment.
 
+    Mocks that gave no tip are counted, and then left out.
     `calibrated_coverage` is tested out of sample: each half of the mocks is judged by
     the drop that the other half gives.
     """

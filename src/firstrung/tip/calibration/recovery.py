@@ -56,7 +56,7 @@ class Experiment:
 
 
 def survey_experiment(survey: str, beta: float, stars: int | None = None) -> Experiment:
-    """The paper's recipe, told the true shape, on one survey's errors."""
+    """For `recover`: mocks with one survey's errors, fitted with their true shape."""
     truth = TRUTH | {"beta": beta}
     model = {"fixed": {name: truth[name] for name in ("alpha", "beta", "gamma")}}
     name = f"{survey}, β = {beta:g}"

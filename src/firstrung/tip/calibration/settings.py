@@ -28,6 +28,7 @@ class Priors(Section):
         *SLOPE_PRIORS["alpha"], "Méndez et al. 2002; Makarov et al. 2006"
     )
     """The slope below the tip."""
+    # NGC 253: 0.74; NGC 891: 0.61; NGC 4258: 0.73, 0.76; NGC 4565: 0.63; M101: 0.37.
     beta: Belief = Belief(
         0.64, 0.15, "mean and scatter of six HST fields of five galaxies"
     )

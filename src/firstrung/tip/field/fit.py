@@ -77,7 +77,10 @@ def fit_giants(
     fit_offset: bool = False,
     intervals: Collection[str] | None = None,
 ) -> FieldFit:
-    """`fit_field` of stars already checked. `intervals` is `maximise`'s."""
+    """`fit_field` of the stars that `load_giants` gave, for many fits of one table.
+
+    `intervals` is as in `maximise`.
+    """
     giants, fixed = as_giants(giants), fixed or {}
     if giants.limits and density not in (DENSITY, DISC_AND_HALO):
         raise InputError("the populations have their own density law; leave it out")

@@ -1,4 +1,9 @@
-"""The likelihood of a sample of field giants (Li et al. 2022, Eq. 12)."""
+"""The likelihood of a sample of field giants (Li et al. 2022, Eq. 12).
+
+M is unbounded in Eq. 4, and Eq. 9 takes |sin b|. As in the paper, the cuts in G and
+colour are not in Eq. 11, and the errors are taken to be unrelated to magnitude. The
+mocks of `calibration.recovery` measure the effect of both.
+"""
 
 import math
 from collections.abc import Mapping

@@ -32,7 +32,7 @@ LAW_ERROR = math.hypot(0.06, 0.05)
 
 @dataclass(frozen=True)
 class ZeroPoint:
-    """Make one by `published`, `milky_way` or `anchor`.
+    """The tip's absolute magnitude, made by `published`, `milky_way` or `anchor`.
 
     Attributes:
         absolute, error: The tip's absolute magnitude at a V−I of 1.5, or its like.

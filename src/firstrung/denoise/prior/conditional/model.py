@@ -138,7 +138,18 @@ def mixture_from(
 
 @dataclass(frozen=True, eq=False)
 class ConditionalPrior(Stored):
-    """What `fit_prior` gives by default. docs/prior-format.md describes each part."""
+    """The default prior of a parallax, given all else that is known of the star.
+
+    Attributes:
+        bands: what `mag` and each colour are, where known.
+        cuts: those on parallax that were found in the table.
+        stars: how many it was fitted to.
+        members: the fits that are averaged.
+        check: of the fitted stars. `apply_prior` flags stars by it, whereas
+            `denoise_table` and `denoise_file` check each table afresh.
+        simulated: whether the stars were. Results are then marked as simulated.
+        dereddened: whether it was fitted with a dust map.
+    """
 
     FORMAT: ClassVar[str] = "firstrung prior"
     FORMAT_VERSION: ClassVar[int] = 3

@@ -1,4 +1,4 @@
-"""A prior in the colour-magnitude diagram. docs/prior-format.md describes its parts."""
+"""A prior in the colour-magnitude diagram."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Support:
 
 @dataclass(frozen=True)
 class Prior:
-    """The noise-free distribution of stars over `features.axes`.
+    """Anderson et al.'s prior: the noise-free density of stars over `features.axes`.
 
     Without a `support`, it is applied to every star, as in the paper. The mixture is
     the average of `fits` fits, to stars that may be `simulated`, and may have been
