@@ -83,6 +83,14 @@ def test_mocks_of_a_model_pull_it_nowhere(case):
     assert np.abs(np.mean(scores, axis=0) / np.std(scores, axis=0) * 4).max() < 4.5
 
 
+@pytest.mark.parametrize("tip", [-4.2, -3.8])
+def test_the_likelihood_does_not_jump_where_a_search_starts(tip):
+    giants, values = sample_and_model("precise")
+    likelihood = PopulationsLikelihood(giants)
+    up, down = (likelihood(values | {"tip": tip + step})[0] for step in (1e-9, -1e-9))
+    assert up == pytest.approx(down, abs=1e-5)
+
+
 def test_threads_change_nothing(monkeypatch):
     giants, values = sample_and_model("noisy, cut in G")
     results = []

@@ -98,12 +98,13 @@ class Normalisation:
         return np.einsum("abktj,abkj->kt", tables, by_counts), np.asarray(by_galaxy)
 
     def _moduli(self, model: Model) -> tuple[NDArray, NDArray]:
-        """Panels that end where the tip, or a cut in M, meets an end of the window."""
+        """Panels that end where the tip, or a cut in M, meets an end of the window.
+
+        The tip only cuts panels in two. If it set their number, ln N would jump.
+        """
         mags = np.array(self._selection.mag_range)
         brightest, faintest = self._selection.abs_range
-        corners = np.sort(
-            np.subtract.outer(mags, [brightest, model.shape[0], faintest]).flat
-        )
+        corners = np.sort(np.subtract.outer(mags, [brightest, faintest]).flat)
         blur = 6 * model.error_scale * self._parallaxes[0, -2] + abs(model.offset)
         largest = nominal_parallax(mags[0], faintest) + blur
         nearest = (
@@ -120,6 +121,7 @@ class Normalisation:
         error = model.error_scale * np.median(self._parallaxes[0])
         cuts = self._sharp[:, None] - model.offset + error * np.array([-4, -1, 1, 4])
         cuts = 10 - 5 * np.log10(cuts[cuts > 0])
+        cuts = np.r_[cuts, mags - model.shape[0]]
         edges = np.unique(np.r_[edges, cuts.clip(nearest, farthest)])
         widths = np.diff(edges)[:, None]
         return (edges[:-1, None] + widths * _NODES).ravel(), (widths * _WEIGHTS).ravel()
