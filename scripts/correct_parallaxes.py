@@ -1,4 +1,4 @@
-"""Apply the Lindegren zero point and Eq. 1."""
+"""Apply the zero point of the stars' release, and in EDR3 and DR3 Eq. 1."""
 
 from _log import start_log
 
@@ -7,6 +7,10 @@ from firstrung.tables.write import write_table
 
 if __name__ == "__main__":
     start_log(snakemake)
-    residual = snakemake.params.settings["residual_offset"]
-    corrected = correct_parallaxes(snakemake.input.gaia, residual=residual)
+    settings = snakemake.params.settings
+    corrected = correct_parallaxes(
+        snakemake.input.gaia,
+        residual=settings["residual_offset"],
+        release=settings["stated_release"],
+    )
     write_table(corrected, snakemake.output.table)

@@ -10,6 +10,7 @@ from firstrung.archives.adql import GiantQuery
 from firstrung.archives.criteria import Limits
 from firstrung.errors import InputError
 from firstrung.files import write_text
+from firstrung.releases import note_release
 from firstrung.report.comparisons.lines import write_comparisons
 from firstrung.report.comparisons.sample import compare_sample, cut_flow_table
 from firstrung.sample.assembly import RECORDED, select_giants
@@ -28,8 +29,9 @@ LIMITS = {
 
 
 def read_selected(path: str, settings: dict[str, Any]) -> pd.DataFrame:
+    optional = [*OPTIONAL, *["release"] * (settings["stated_release"] != "other")]
     stars = read_stars(
-        path, REQUIRED, OPTIONAL, columns=settings["columns"], bands=TIP_BANDS
+        path, REQUIRED, optional, columns=settings["columns"], bands=TIP_BANDS
     )
     if stated := PUBLISHED.get(settings["source"]) or settings["selection"]:
         stars.attrs["selection"] = stated
@@ -52,6 +54,7 @@ if __name__ == "__main__":
     else:
         raw = given.parallaxes, given.photometry, given.reddening
         giants, flow = select_giants(*raw, cuts, GiantQuery(**settings["query"]))
+    note_release(giants, settings["stated_release"])
     if "source_id" not in giants:
         giants.insert(0, "source_id", flow.survivors().nonzero()[0] + 1)
     stages = flow.stages()

@@ -27,7 +27,8 @@ class Release:
         epoch: Of the positions.
         columns: What the zero point is found from, under the archive's names.
         own_columns: Those by which a table is known to be of this release.
-        zero_point: Where it comes from: a paper's recipe, or a column.
+        zero_point: Where it comes from: a paper's recipe, or a column. Eq. 1 of Li et
+            al. (2022) is what the recipe leaves, and goes with that alone.
         el_badry: Whether El-Badry's factors on the parallax errors are applied.
     """
 
@@ -76,14 +77,15 @@ RELEASES = {release.name: release for release in (*GAIA, OTHER, UNTOLD)}
 
 EPOCHS = {2015.0: "dr1", 2015.5: "dr2", DR3.epoch: "dr3", DR4.epoch: "dr4"}
 
-_ANY_CASE = BeforeValidator(lambda x: x.lower() if isinstance(x, str) else x)
-GaiaChoice = Annotated[Literal["auto", "edr3", "dr3", "dr4"], _ANY_CASE]
-AnyChoice = Annotated[Literal["auto", "edr3", "dr3", "dr4", "other"], _ANY_CASE]
+ReleaseChoice = Annotated[
+    Literal["auto", "edr3", "dr3", "dr4", "other"],
+    BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
+]
 
 
 def named_in(text: str) -> str | None:
     """The release in a name such as Gaia DR3 123 or gaiadr4.gaia_source."""
-    found = re.match(r"\s*gaia[ _]?(e?dr\d)", text.lower())
+    found = re.search(r"gaia[ _]?(e?dr\d)", text.lower())
     return found[1] if found else None
 
 
@@ -107,8 +109,18 @@ def release_of(stars: Any, choice: str = "auto") -> Release:
     return found
 
 
+def note_release(stars: Any, choice: str = "auto") -> Release:
+    """`release_of`, which the stars then carry in place of its signs."""
+    release = release_of(stars, choice)
+    stars.attrs.pop("release_signs", None)
+    stars.attrs["release"] = release.name
+    return release
+
+
 def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
     """`signs` has the release that each of a table's telling columns points to."""
+    if choice not in ("auto", *RELEASES):
+        raise InputError(f"release: must be edr3, dr3 or dr4, not {choice}")
     if choice == "other":
         return OTHER
     said = ", and ".join(f"{sign} is of {name.upper()}" for sign, name in signs.items())
@@ -120,8 +132,8 @@ def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
         return OTHER
     if kinds - {release.astrometry for release in GAIA}:
         raise InputError(
-            f"{said}: corrections are known for EDR3, DR3 and DR4 only. De-noising "
-            "does without them if the release is given as other"
+            f"{said}: corrections are known for EDR3, DR3 and DR4 only. Where none "
+            "are wanted, give the release as other"
         )
     if choice == "auto":
         if len(kinds) > 1:

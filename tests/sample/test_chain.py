@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 
+from firstrung.archives.criteria import Limits
 from firstrung.errors import InputError
+from firstrung.sample.assembly import select_giants
 from firstrung.sample.chain import build_sample
 from firstrung.sample.cuts import Cuts
 from firstrung.sample.photometry import from_synthetic
+from firstrung.sample.sfd import reddening_table
+from firstrung.sample.zero_point import correct_parallaxes
 from firstrung.simulate.catalogues import simulate_catalogues
 from firstrung.simulate.settings import Simulation
 from firstrung.tip.field.fit import fit_field
@@ -72,17 +76,37 @@ def test_synthetic_photometry_scatters_by_its_errors(sky):
     assert (pulls.mean(), pulls.std()) == pytest.approx((0, 1), abs=0.02)
 
 
-def fitted_tip(maps, seed, tip=-4.0, **recipe):
+def test_the_synthetic_flag_is_set_as_gaia_sets_it(sky):
+    stars = sky.synthetic.merge(sky.gaia, on="source_id")
+    bright, red = stars["phot_g_mean_mag"] < 10.8, stars["bp_rp"] > 2.6
+    assert (bright & ~red).any() and (red & ~bright).any()
+    for flag in ("i_jkc_flag", "v_jkc_flag"):
+        assert (stars[flag] == ~(bright | red)).all()
+
+
+def synthetic_giants(sky, maps):
+    photometry, dust = from_synthetic(sky.synthetic), reddening_table(sky.gaia, maps)
+    return select_giants(
+        correct_parallaxes(sky.gaia), photometry, dust, Cuts(), Limits()
+    )
+
+
+def fitted_tip(maps, seed, tip=-4.0, synthetic=False, **recipe):
     """Fitted minus true tip, and its error."""
     sky = simulate_catalogues(truth={"tip": tip}, seed=seed)
-    giants = build_sample(sky.gaia, sky.apass, maps, **recipe)[0]
+    giants, _ = (
+        synthetic_giants(sky, maps)
+        if synthetic
+        else build_sample(sky.gaia, sky.apass, maps, **recipe)
+    )
     fit = fit_field(giants, model="populations", fixed=KNOWN, intervals=[])
     assert fit.converged
     return fit["tip"].value - tip, fit["tip"].error
 
 
-def test_the_chain_recovers_the_tip(maps):
-    miss, error = fitted_tip(maps, 0, tip=-3.85)
+@pytest.mark.parametrize("synthetic", [False, True])
+def test_the_chain_recovers_the_tip(maps, synthetic):
+    miss, error = fitted_tip(maps, 0, tip=-3.85, synthetic=synthetic)
     assert abs(miss) < 3 * error < 0.18
 
 
@@ -93,8 +117,10 @@ def test_without_eq_1_the_tip_comes_out_too_faint(maps):
 
 
 @pytest.mark.slow
-def test_over_many_skies_the_tip_is_within_its_error(maps):
-    miss, error = np.transpose([fitted_tip(maps, seed) for seed in range(100, 112)])
+@pytest.mark.parametrize("synthetic", [False, True])
+def test_over_many_skies_the_tip_is_within_its_error(maps, synthetic):
+    fits = [fitted_tip(maps, seed, synthetic=synthetic) for seed in range(100, 112)]
+    miss, error = np.transpose(fits)
     print(
         f"bias {miss.mean():.3f} ± {miss.std() / 11**0.5:.3f}, error {error.mean():.3f}"
     )

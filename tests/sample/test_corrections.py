@@ -113,8 +113,9 @@ def test_synthetic_photometry():
     band = {"mag": 10.0, "flux": 2e-15, "flux_error": 2e-17}
     rows = pd.DataFrame(
         {f"{b}_jkc_{part}": value for b in "iv" for part, value in band.items()}
-        | {"source_id": [1, 2, 3], "i_jkc_flag": [1, 0, 1], "v_jkc_flag": [1, 1, 0]}
+        | {"source_id": [1, 2, 3], "i_jkc_flag": 0, "v_jkc_flag": 0}
     )
+    rows.loc[1, "i_jkc_flux"] = rows.loc[2, "v_jkc_flux_error"] = np.nan
     stars = from_synthetic(rows, error_floor=0)
     assert stars["mag_error"][0] == pytest.approx(0.010857, abs=1e-6)
     assert list(stars["mag"].notna()) == [True, False, True]

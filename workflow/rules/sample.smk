@@ -83,7 +83,7 @@ rule correct_parallaxes:
     conda:
         "../../envs/sky.yaml"
     params:
-        settings=settings("giants.residual_offset"),
+        settings=settings("giants.residual_offset", "giants.stated_release"),
         content=content_of(raw_gaia),
         code=library_hash("correct_parallaxes"),
     script:
@@ -153,6 +153,7 @@ rule select_giants:
             "giants.source",
             "giants.columns",
             "giants.selection",
+            "giants.stated_release",
             "giants.query",
             "giants.cuts",
         ),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from firstrung.archives.criteria import Match
 from firstrung.errors import InputError
 from firstrung.numerics.sphere import moved
+from firstrung.releases import EDR3, GAIA, release_of
 from firstrung.tables.read import read_table, standardise
 
 # Each column as CDS XMatch names it, in lower case, and its standard quantity.
@@ -42,12 +43,15 @@ def standard_apass(apass: Any, *also: str) -> pd.DataFrame:
     return standard.rename(columns={new: old for old, new in _COLUMNS.items()})
 
 
-def at_apass_epoch(gaia: Any, match: Match) -> tuple[pd.Series, NDArray]:
-    """Each star's `source_id`, and its unit vector after its proper motion."""
+def at_apass_epoch(gaia: Any, match: Match) -> tuple[pd.Series, NDArray, Match]:
+    """Each star's `source_id`, its vector after its motion, and the epochs for that."""
     names = ["ra", "dec", "pmra", "pmdec"]
-    stars = standardise(gaia, ["source_id", *names], source="gaia")
+    stars = standardise(gaia, ["source_id", *names], ["release"], source="gaia")
+    if (epoch := match.gaia_epoch) is None:
+        epoch = (release if (release := release_of(stars)) in GAIA else EDR3).epoch
     ra, dec, pmra, pmdec = (stars[name] for name in names)
-    return stars["source_id"], moved(ra, dec, pmra, pmdec, match.years)
+    vectors = moved(ra, dec, pmra, pmdec, match.apass_epoch - epoch)
+    return stars["source_id"], vectors, match.replace(gaia_epoch=epoch)
 
 
 def nearest_rows(matches: pd.DataFrame, star: str, separation: str) -> pd.DataFrame:

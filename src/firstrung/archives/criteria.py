@@ -19,11 +19,7 @@ class Limits(Section):
 class Match(Section):
     radius: Annotated[float, Field(gt=0, le=180), in_unit("arcsec")] = 5.0
     """The search radius, in arcsec."""
-    gaia_epoch: Annotated[float, in_unit("yr")] = 2016.0
-    """The epoch of the Gaia positions."""
+    gaia_epoch: Annotated[float, in_unit("yr")] | None = None
+    """The epoch of the Gaia positions. Default: the release's, 2016.0 or 2017.5."""
     apass_epoch: Annotated[float, in_unit("yr")] = 2012.0
     """The epoch to which they are moved: about the middle of APASS's observations."""
-
-    @property
-    def years(self) -> float:
-        return self.apass_epoch - self.gaia_epoch

@@ -36,7 +36,7 @@ class XmatchClient(Client[Xmatch]):
 
     def download(self, gaia: Any, match: Match) -> Download:
         """`source_id`, `angDist` and the catalogue's columns of each best match."""
-        identifiers, vectors = at_apass_epoch(gaia, match)
+        identifiers, vectors, match = at_apass_epoch(gaia, match)
         ra, dec = angles(vectors)
         positions = pd.DataFrame({_ROW: identifiers.index, _RA: ra, _DEC: dec}).dropna()
         catalogue, size = self.service.catalogue, self.service.piece_rows

@@ -2,11 +2,12 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from firstrung.archives.adql import GiantQuery
 from firstrung.archives.criteria import Match
 from firstrung.archives.settings import Dataverse, Irsa, Tap, Vizier, Xmatch
+from firstrung.releases import GAIA, RELEASES, UNTOLD, ReleaseChoice
 from firstrung.sample.selection import Selection
 from firstrung.sample.settings import ERROR_FLOOR, G_MINUS_I, Cuts
 from firstrung.settings import File, Section
@@ -44,11 +45,14 @@ class Giants(Section):
     """The table's name for any standard column that is not recognised."""
     selection: Selection | None = None
     """How the table was selected; needed unless the file itself says so."""
+    release: ReleaseChoice = "auto"
+    """`edr3`, `dr3` or `dr4`; for a `table` also `other`. With `auto` the names of the
+    table and its columns tell, and the archive is asked for EDR3."""
     simulation: Simulation = Simulation()
-    query: GiantQuery = GiantQuery()
-    match: Match = Match()
+    query: GiantQuery = Field(default=GiantQuery(), validate_default=True)
+    match: Match = Field(default=Match(), validate_default=True)
     residual_offset: bool = True
-    """Add Eq. 1 to raw parallaxes, after the Lindegren zero point."""
+    """Add Eq. 1 to raw parallaxes, after the Lindegren zero point. DR4 gets neither."""
     photometry: Literal["apass", "synthetic"] = "apass"
     """I from APASS r′ and i′, or from Gaia DR3 spectra."""
     error_floor: float = Field(default=ERROR_FLOOR, ge=0)
@@ -65,6 +69,42 @@ class Giants(Section):
     vizier: Vizier = Vizier()
     dataverse: Dataverse = Dataverse()
 
+    @field_validator("query")
+    @classmethod
+    def _asks_for_the_release(
+        cls, query: GiantQuery, info: ValidationInfo
+    ) -> GiantQuery:
+        choice = info.data.get("release", "auto")
+        if choice == "auto" or info.data.get("source") != "archives":
+            query.told_release()
+            return query
+        return query.of_release(choice)
+
+    @field_validator("match")
+    @classmethod
+    def _starts_at_its_epoch(cls, match: Match, info: ValidationInfo) -> Match:
+        release = RELEASES.get(info.data.get("release", "auto"))
+        if release in GAIA and match.gaia_epoch is None:
+            return match.replace(gaia_epoch=release.epoch)
+        return match
+
+    @property
+    def stated_release(self) -> str:
+        """As the config gives it; "auto" leaves it to a user's table."""
+        published = {"simulated": "edr3", "li2022": "edr3", "li2023": "dr3"}
+        if self.source != "archives" or self.release != "auto":
+            return published.get(self.source, self.release)
+        own = self.files.gaia or self.files.parallaxes
+        untold = self.query.told_release() is UNTOLD
+        return "auto" if own and untold else self.query.release.name
+
+    @model_validator(mode="after")
+    def _the_release_has_synthetic_photometry(self) -> Self:
+        asked = self.source == "archives" and self.photometry == "synthetic"
+        if asked and not self.files.synthetic:
+            self.query.synthetic_photometry()
+        return self
+
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:
         """Refuse a setting that the source would leave without effect."""
@@ -78,6 +118,7 @@ class Giants(Section):
             # A scenario may put a paper's table beside a sample from the archives.
             "files": ("archives", "li2022", "li2023"),
             "extinction": ("archives", "li2022", "li2023"),
+            "release": ("archives", "table", "li2022", "li2023"),
             "photometry": ("archives", "simulated"),
             "residual_offset": ("archives", "simulated"),
         }

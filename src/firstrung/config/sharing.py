@@ -24,6 +24,7 @@ ACTS_ON = {
     "giants.table": SAMPLE,
     "giants.columns": SAMPLE,
     "giants.selection": SAMPLE,
+    "giants.release": PARALLAXES,
     "giants.simulation": ("sky/", *RAW_STARS),
     "giants.query": QUERIES,
     "giants.match": ("downloads/apass_matches", *MATCHES),

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, WrapValidator, model_validator
 
-from firstrung.releases import AnyChoice
+from firstrung.releases import ReleaseChoice
 from firstrung.settings import Section, in_unit
 
 COMPONENTS = 128
@@ -41,7 +41,7 @@ Rounds = Annotated[int, Field(ge=1, le=100)]
 class Method(Section):
     components: Components | None = None
     """The most Gaussians in a mixture; `auto` goes by held-out likelihood."""
-    release: AnyChoice = "auto"
+    release: ReleaseChoice = "auto"
     """Whose corrections apply: `edr3`, `dr3`, `dr4`, or `other` for none of Gaia's."""
     zero_point: ZeroPoint = "auto"
     """Subtracted from parallaxes (mas). `auto` is Gaia's; `none`, that it was done."""

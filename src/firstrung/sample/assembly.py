@@ -29,7 +29,8 @@ A_V, A_I = 2.742, 1.505
 PARALLAXES = ("source_id", "parallax", "parallax_error", "sin_b", "g_mag", "bp_rp")
 # The limits that a sample carries, for the model of two populations.
 RECORDED = ("max_g_mag", "min_bp_rp")
-_CARRIED = ("ra", "dec", "ruwe", "pmra", "pmdec")
+_CARRIED = ("ra", "dec", "ruwe", "pmra", "pmdec", "release")
+_OF_PARALLAXES = ("release", "release_signs", "zero_point")
 
 
 def select_giants(
@@ -83,6 +84,7 @@ def assemble(
         for key in ("simulated", "truth")
         if part.attrs.get(key)
     }
+    stars.attrs |= {k: v for k, v in parallaxes.attrs.items() if k in _OF_PARALLAXES}
     stars.attrs["limits"] = {name: getattr(limits, name) for name in RECORDED}
     queried = (
         (stars["g_mag"] <= limits.max_g_mag)

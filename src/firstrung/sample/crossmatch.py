@@ -47,7 +47,7 @@ def _by_region(vectors: NDArray) -> NDArray[np.intp]:
 
 def crossmatch(gaia: Any, apass: Any, match: Match) -> pd.DataFrame:
     """`source_id`, `angdist` (arcsec) and `standard_apass` columns of each match."""
-    identifiers, vectors = at_apass_epoch(gaia, match)
+    identifiers, vectors, _ = at_apass_epoch(gaia, match)
     sources = standard_apass(apass, "raj2000", "dej2000")
     star, row, separation = nearest(
         vectors, unit_vectors(sources["raj2000"], sources["dej2000"]), match.radius

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from firstrung.archives.adql import SYNTHETIC_COLUMNS
 from firstrung.archives.apass import nearest_rows, standard_apass
 from firstrung.sample.settings import ERROR_FLOOR
 from firstrung.tables.read import standardise
@@ -49,17 +48,21 @@ def from_apass(table: Any) -> pd.DataFrame:
 
 
 def from_synthetic(table: Any, *, error_floor: float = ERROR_FLOOR) -> pd.DataFrame:
-    """The same from Gaia DR3's synthetic photometry, where that is validated.
+    """The same from Gaia DR3's synthetic photometry.
 
+    Its flag is no cut. That marks the range in G and colour in which the photometry was
+    validated, and is 0 for every star brighter than G = 10.8, however well measured.
     The flux errors leave out the calibration, so `error_floor` is added in quadrature.
     """
-    rows = standardise(table, ["source_id", *SYNTHETIC_COLUMNS], source="synthetic")
+    names = [
+        [f"{band}_jkc_{part}" for part in ("mag", "flux", "flux_error")]
+        for band in "iv"
+    ]
+    rows = standardise(table, ["source_id", *names[0], *names[1]], source="synthetic")
     bands = []
-    for band in "iv":
-        mag, flux, flux_error, flag = (
-            rows[f"{band}_jkc_{part}"] for part in ("mag", "flux", "flux_error", "flag")
-        )
-        usable = (flag == 1) & (flux > 0) & (flux_error > 0)
+    for of_band in names:
+        mag, flux, flux_error = (rows[name] for name in of_band)
+        usable = (flux > 0) & (flux_error > 0)
         error = 2.5 / np.log(10) * flux_error / flux
         bands += [mag.where(usable), (error**2 + error_floor**2).where(usable)]
     return _table(rows, *bands)

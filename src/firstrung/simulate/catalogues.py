@@ -41,11 +41,8 @@ def simulate_catalogues(
     """
     rng, truth = np.random.default_rng(seed), Simulation().truth | dict(truth or {})
     sky = draw_sky(n_giants, truth, rng)
-    tables = (
-        _gaia(sky, truth["error_scale"], rng),
-        _apass(sky, rng),
-        _synthetic(sky, rng),
-    )
+    gaia = _gaia(sky, truth["error_scale"], rng)
+    tables = gaia, _apass(sky, rng), _synthetic(sky, gaia, rng)
     for table in tables:
         table.attrs = {"simulated": True, "truth": dict(truth)}
     return Catalogues(*tables, sky)
@@ -139,8 +136,13 @@ def _apass_bands(stars: pd.DataFrame, rng: np.random.Generator) -> dict[str, pd.
     }
 
 
-def _synthetic(sky: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    stars = sky[rng.random(len(sky)) > 0.03]
+def _synthetic(
+    sky: pd.DataFrame, gaia: pd.DataFrame, rng: np.random.Generator
+) -> pd.DataFrame:
+    listed = rng.random(len(sky)) > 0.03
+    stars = sky[listed]
+    # The flag marks the range that was validated, and says nothing of a star's quality.
+    validated = (gaia["phot_g_mean_mag"] >= 10.8) & (gaia["bp_rp"] <= 2.6)
     size = len(stars)
     table = stars[["source_id"]].reset_index(drop=True)
     for band, true in zip("vi", _reddened(stars), strict=True):
@@ -150,5 +152,5 @@ def _synthetic(sky: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         table[f"{band}_jkc_mag"] = np.float32(mag)
         table[f"{band}_jkc_flux"] = np.float32(flux)
         table[f"{band}_jkc_flux_error"] = np.float32(flux * noise / 1.0857)
-        table[f"{band}_jkc_flag"] = np.int8(rng.random(size) > 0.01)
+        table[f"{band}_jkc_flag"] = validated[listed].to_numpy(np.int8)
     return table

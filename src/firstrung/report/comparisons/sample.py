@@ -1,7 +1,10 @@
 """A sample's counts and typical errors, beside those that the papers give."""
 
+from dataclasses import replace
+
 import pandas as pd
 
+from firstrung.releases import release_of
 from firstrung.report.comparisons.lines import Comparison
 from firstrung.sample.cut_flow import CORRECTED, MEASURED, QUERIED, CutFlow
 
@@ -35,7 +38,10 @@ def compare_sample(giants: pd.DataFrame, cut_flow: pd.DataFrame) -> list[Compari
         for row in cut_flow[cut_flow["cut"].isin(LI2022_COUNTS)].itertuples()
         if not simulated
     ]
-    lines.append(line("Giants in the sample", len(giants), _FINAL_COUNTS.get(source)))
+    final = line("Giants in the sample", len(giants), _FINAL_COUNTS.get(source))
+    zero_point = giants.attrs.get("zero_point", "as in the table")
+    note = f"Stars of {release_of(giants).title}; zero point: {zero_point}"
+    lines.append(replace(final, note=note))
     if source != "li2023":
         for column, (quantity, mean) in _LI2022_MEANS.items():
             lines.append(line(quantity, giants[column].mean(), mean))

@@ -13,6 +13,7 @@ from firstrung.errors import FitError, InputError
 from firstrung.fitting.laplace import Marginal, marginalise
 from firstrung.fitting.newton import NewtonSurface
 from firstrung.fitting.parameters import GaussianPrior
+from firstrung.releases import release_of
 from firstrung.settings import without_unit
 from firstrung.tip.calibration.result import Calibration, Line
 from firstrung.tip.calibration.settings import Priors
@@ -35,6 +36,7 @@ def calibrate(
     priors: Priors | None = None,
     *,
     parallax_offset: float = 0.0,
+    release: str = "auto",
     subsamples: bool = True,
     **selection: Any,
 ) -> Calibration:
@@ -46,6 +48,7 @@ def calibrate(
         priors: By default those of the config.
         parallax_offset: Added to the mean of that prior, in mas. It is 0.012 for
             parallaxes that have the Lindegren zero point, but lack Eq. 1.
+        release: Of the parallaxes, if the table does not tell. Two priors follow it.
         subsamples: Also see how the tip moves when parts of the sample are left out.
         selection: `mag_range`, `abs_range`, `colour_range`, `max_g_mag` or `columns`.
     """
@@ -54,7 +57,7 @@ def calibrate(
         giants = load_giants(table, model="populations", **selection)
     elif selection or not giants.limits:
         raise InputError('load the giants with their selection and model="populations"')
-    priors = priors or Priors()
+    priors = (priors or Priors()).for_release(release_of(giants.stars, release))
     offset = priors.parallax_offset.mean + without_unit(parallax_offset, "mas")
     priors = _changed(priors, "parallax_offset", mean=offset)
     fit = fit_giants(giants, prior=joint_prior(priors), fit_offset=True, intervals=[])

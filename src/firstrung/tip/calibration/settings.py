@@ -1,10 +1,11 @@
 """Settings: the calibration's priors."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from firstrung.branch.typical import COLOUR_STEP, SLOPE_ABOVE, SLOPE_PRIORS
+from firstrung.releases import EDR3, UNTOLD, Release
 from firstrung.settings import Section
 
 _SAME_FIELDS = "mean of the same six fields, with twice their scatter"
@@ -44,19 +45,36 @@ class Priors(Section):
     """How fast it grows from there on, per magnitude."""
     parallax_offset: Belief = Belief(0.0, 0.005, "Li et al. 2022, Eq. 1")
     """Observed minus true parallax, in mas, once Eq. 1 is applied. The workflow adds
-    0.012 to the mean for the 2023 table, and with `giants.residual_offset: false`."""
+    0.012 to the mean for the 2023 table, and with `giants.residual_offset: false`.
+    For DR4 the default is 0 ± 0.015."""
     error_scale: Belief = Belief(
         1.4,
         0.2,
         "El-Badry, Rix & Heintz 2021, Eq. 16, with 10 µas that close pairs share",
     )
-    """True over quoted parallax error."""
+    """True over quoted parallax error. For DR4 the default is 1 ± 0.5."""
     zero_point: Belief = Belief(
         0.0, 0.01, "the error floor of Gaia's synthetic photometry"
     )
     """Measured minus true I, in mag."""
     extinction_scale: Belief = Belief(1.0, 0.16, "Schlegel, Finkbeiner & Davis 1998")
     """True over adopted extinction."""
+
+    def for_release(self, release: Release) -> Self:
+        """Two defaults are measured in EDR3. Other parallaxes get wide ones instead."""
+        if release is UNTOLD or release.astrometry == EDR3.astrometry:
+            return self
+        source = f"not measured for {release.title}, so wide enough for "
+        wide = {
+            "parallax_offset": Belief(
+                0.0, 0.015, source + "EDR3's offset before Eq. 1"
+            ),
+            "error_scale": Belief(1.0, 0.5, source + "EDR3's factor"),
+        }
+        usual = Priors()
+        return self.replace(
+            **{n: b for n, b in wide.items() if getattr(self, n) == getattr(usual, n)}
+        )
 
     @model_validator(mode="before")
     @classmethod

@@ -31,7 +31,7 @@ MIN_SIN_B = {"paper": 0.05, "populations": 0.25}
 # What the populations use, where a table has it.
 _FOR_POPULATIONS = (
     *("colour", "colour_error", "bp_rp", "extinction"),
-    *("ra", "dec", "longitude", "latitude", "ruwe"),
+    *("ra", "dec", "longitude", "latitude", "ruwe", "release"),
 )
 
 
