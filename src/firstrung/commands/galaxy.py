@@ -19,7 +19,6 @@ from firstrung.commands.options import (
 from firstrung.errors import FitError
 from firstrung.files import check_outputs
 from firstrung.tip.galaxy.bands import COLOUR_OF_BAND
-from firstrung.tip.galaxy.settings import FieldSettings, Mask
 
 if TYPE_CHECKING:
     from firstrung.tip.galaxy.fit import Examination
@@ -34,9 +33,24 @@ def _mean_and_width(text: str) -> tuple[float, float]:
     return mean, width
 
 
+class _FieldOption(click.Option):
+    """Its default and its help are those of `FieldSettings`, which is slow to load."""
+
+    def _field(self) -> Any:
+        from firstrung.tip.galaxy.settings import FieldSettings
+
+        return FieldSettings.model_fields[str(self.name)]
+
+    def get_default(self, ctx: click.Context, call: bool = True) -> Any:
+        return self._field().default
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = self._field().description
+        return super().get_help_record(ctx)
+
+
 def _field_option(name: str, **form: Any) -> Any:
-    field, flag = FieldSettings.model_fields[name], f"--{name.replace('_', '-')}"
-    return click.option(flag, default=field.default, help=field.description, **form)
+    return click.option(f"--{name.replace('_', '-')}", cls=_FieldOption, **form)
 
 
 @click.command()
@@ -146,6 +160,7 @@ def galaxy(
     """
     from firstrung.files import to_json
     from firstrung.tip.galaxy.fit import examine_galaxy
+    from firstrung.tip.galaxy.settings import Mask
 
     check_outputs(
         [*tables, *artificial_stars, zero_point, anchor and anchor[0]], [figure]
