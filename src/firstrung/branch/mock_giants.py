@@ -27,7 +27,7 @@ _MOST_DRAWS = 3e7  # For one star.
 
 
 def redraw_giants(
-    design: pd.DataFrame,
+    design: pd.DataFrame | Mapping[str, NDArray],
     truth: Mapping[str, float],
     *,
     selection: Selection,
@@ -41,11 +41,11 @@ def redraw_giants(
     the magnitude range, and a star's follows its own magnitude.
     """
     rng = np.random.default_rng(seed)
-    kept = design[["mag_error", "parallax_error", "sin_b"]].reset_index(drop=True)
-    given = kept.to_numpy()
+    kept = {n: np.asarray(design[n]) for n in ("mag_error", "parallax_error", "sin_b")}
+    given = np.column_stack(list(kept.values()))
     names = ("absolute_mag", "distance", "mag", "parallax", "parallax_error")
-    drawn = np.full((len(names), len(kept)), np.nan)
-    waiting, draws = np.arange(len(kept)), np.zeros(len(kept))
+    drawn = np.full((len(names), len(given)), np.nan)
+    waiting, draws = np.arange(len(given)), np.zeros(len(given))
     while len(waiting):
         rows = waiting[: _BATCH // 8]
         # A row that has often failed gets more tries, and a few rows fill no batch.
@@ -62,8 +62,8 @@ def redraw_giants(
             )
         waiting = waiting[np.isnan(drawn[0, waiting])]
 
-    table = kept.assign(**dict(zip(names, drawn, strict=True)))
-    table.insert(0, "source_id", np.arange(1, len(table) + 1))
+    kept |= dict(zip(names, drawn, strict=True))
+    table = pd.DataFrame({"source_id": np.arange(1, len(given) + 1), **kept})
     table.attrs = {
         "selection": selection.model_dump(),
         "simulated": True,

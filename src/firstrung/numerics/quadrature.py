@@ -1,6 +1,7 @@
 """Gauss-Legendre panels, and interpolation on Chebyshev nodes or an even grid."""
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
@@ -8,6 +9,7 @@ from numpy.polynomial.legendre import leggauss
 from numpy.typing import NDArray
 
 
+@cache
 def unit_rule(order: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Nodes and weights on [0, 1]."""
     nodes, weights = leggauss(order)

@@ -11,7 +11,7 @@ from firstrung.simulate.giants import simulate_populations
 from firstrung.tip.field.giants import load_giants
 from firstrung.tip.populations.likelihood import PopulationsLikelihood
 from firstrung.tip.populations.limits import Limits
-from firstrung.tip.populations.mocks import redraw_populations
+from firstrung.tip.populations.mocks import PopulationsMocks
 
 # Errors of magnitude and parallax, and the limits.
 CASES = {
@@ -77,7 +77,7 @@ def test_mocks_of_a_model_pull_it_nowhere(case):
     giants, values = sample_and_model(case, 3000)
     rng, scores = np.random.default_rng(0), []
     for _ in range(16):
-        mock = replace(giants, stars=redraw_populations(giants, values, rng))
+        mock = replace(giants, stars=PopulationsMocks(giants, values).draw(rng))
         assert giants.limits.keeps(mock.stars).all()
         scores.append(list(PopulationsLikelihood(mock)(values)[1].values()))
     assert np.abs(np.mean(scores, axis=0) / np.std(scores, axis=0) * 4).max() < 4.5

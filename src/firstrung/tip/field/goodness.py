@@ -1,5 +1,6 @@
 """Goodness of fit in observed space, against mocks drawn from the fitted model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -14,7 +15,7 @@ from firstrung.numerics.threads import thread_map
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants, as_giants
-from firstrung.tip.populations.mocks import redraw_populations
+from firstrung.tip.populations.mocks import PopulationsMocks
 from firstrung.tip.result import REJECTED, FieldFit
 
 MIN_MOCKS = 30
@@ -64,7 +65,7 @@ def goodness_of_fit(
     mocks = max(mocks, 4 * (len(fit.values) - len(fit.fixed)))
     giants = as_giants(giants, fit)
     median = giants.stars["parallax"].median()
-    edges = _edges(giants)
+    edges, draw = _edges(giants), _drawer(giants, fit)
     pairs = {
         f"{a} × {b}": {n: _coarser(edges[n]) for n in (a, b)}
         for a, b in (_PAIRS if giants.limits else ())
@@ -84,8 +85,7 @@ def goodness_of_fit(
         return np.concatenate(counts).astype(int)
 
     def mock(index: int) -> tuple[NDArray, NDArray]:
-        stars = _redraw(giants, fit, np.random.default_rng([seed, index]))
-        sample = replace(giants, stars=stars)
+        sample = replace(giants, stars=draw(np.random.default_rng([seed, index])))
         surface = surface_of(sample, fit)
         return count(sample), surface.at(surface.start).slope
 
@@ -125,11 +125,13 @@ def _regress(counts: NDArray, scores: NDArray) -> tuple[NDArray, NDArray]:
     return counts.mean(axis=0), residuals
 
 
-def _redraw(giants: Giants, fit: FieldFit, rng: np.random.Generator) -> pd.DataFrame:
+def _drawer(
+    giants: Giants, fit: FieldFit
+) -> Callable[[np.random.Generator], pd.DataFrame]:
     if giants.limits:
-        return redraw_populations(giants, fit.values, rng)
+        return PopulationsMocks(giants, fit.values).draw
     model: dict[str, Any] = {"selection": giants.selection, "density": fit.density}
-    return redraw_giants(giants.stars, fit.values, **model, seed=rng)
+    return lambda rng: redraw_giants(giants.stars, fit.values, **model, seed=rng)
 
 
 def _coarser(edges: NDArray) -> NDArray:

@@ -35,8 +35,6 @@ def require_filled(
         return first, max(last, first + 1e-9)
 
     def compare(stated: object, filled: object, strays: int, **change: Any) -> None:
-        if filled == stated:
-            return
         some = replace(giants, stars=giants.stars[:: max(1, len(giants) // 500)])
         whole, part = (
             likelihood(sample).ln_normalisations(values)
@@ -55,14 +53,16 @@ def require_filled(
         crowded(giants.stars["mag"], *giants.selection.mag_range),
         crowded(giants.absolute_mag, *giants.selection.abs_range),
     )
-    strays = len(giants) - len(giants.within(window))
-    compare(giants.selection, window, strays, selection=window)
+    if window != giants.selection:
+        strays = len(giants) - len(giants.within(window))
+        compare(giants.selection, window, strays, selection=window)
     if giants.limits:
         _require_red_tail(giants.name, giants.stars, giants.limits, tolerated)
         colours = crowded(giants.stars["colour"], *giants.limits.colour_range)
         limits = replace(giants.limits, colour_range=colours)
-        strays = int((~limits.keeps(giants.stars)).sum())
-        compare(giants.limits, limits, strays, limits=limits)
+        if limits != giants.limits:
+            strays = int((~limits.keeps(giants.stars)).sum())
+            compare(giants.limits, limits, strays, limits=limits)
 
 
 def _require_red_tail(name: str, stars: Any, limits: Limits, tolerated: float) -> None:

@@ -97,7 +97,11 @@ def measured_loss(
     the magnitudes in the other band, `other_in`, there is one curve.
     """
     mags = np.column_stack([mag_in] if other_in is None else [mag_in, other_in])
-    cells, cell = np.unique(np.round(mags / 0.1), axis=0, return_inverse=True)
+    steps = np.round(mags / 0.1)
+    # As one number, a star's cell sorts many times faster than as a row.
+    keys = steps @ np.array([1, 1j])[: steps.shape[1]]
+    _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
+    cells = steps[first]
     tried, kept = np.bincount(cell), np.bincount(cell, found)
 
     def depth(point: NDArray) -> float:

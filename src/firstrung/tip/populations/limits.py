@@ -25,7 +25,9 @@ class Limits:
 
     def reddest(self, mag: ArrayLike) -> NDArray[np.float64]:
         """The reddest V−I that is kept at each I. A red star is faint in G."""
-        room = (self.max_g_mag or np.inf) - np.asarray(mag)
+        if not self.max_g_mag:
+            return np.full(np.shape(mag), self.colour_range[1], float)
+        room = self.max_g_mag - np.asarray(mag)
         by_g = np.interp(room, g_minus_i(BP_RP), v_minus_i(BP_RP), right=1e3)
         return np.minimum(by_g, self.colour_range[1])
 

@@ -18,66 +18,86 @@ _SIGMAS = 5.0  # Stars that need more noise than this to be selected are not dra
 _CELL = 0.08
 _EDGES = np.arange(2.0, 10 + 5 * np.log10(FARTHEST), _CELL)
 _BLOCK, _BATCH, _MOST_BATCHES = 1024, 1 << 12, 3000
+_GIVEN = ["mag_error", "parallax_error", "sin_b", "longitude", "north"]
 _DRAWN = ["mag", "colour", "parallax"]
 
 
-def redraw_populations(
-    giants: Giants, values: Mapping[str, float], rng: np.random.Generator
-) -> pd.DataFrame:
-    """For each star's direction and errors, draw until a star is selected."""
-    stars = giants.stars[["mag_error", "parallax_error", "sin_b", "longitude", "north"]]
-    stars.attrs = {}  # pandas would copy them at every step.
-    drawn = np.empty((len(_DRAWN), len(stars)))
-    # Stars of like errors can come from like distances.
-    order = np.argsort(stars["parallax_error"].to_numpy(), kind="stable")
-    for rows in np.array_split(order, 1 + len(order) // _BLOCK):
-        drawn[:, rows] = _draw_block(
-            replace(giants, stars=stars.iloc[rows]), values, rng
-        )
-    return stars.assign(**dict(zip(_DRAWN, drawn, strict=True)))
+class PopulationsMocks:
+    """Draws samples like `giants` from the model of these `values`."""
+
+    def __init__(self, giants: Giants, values: Mapping[str, float]) -> None:
+        self._given = {name: giants.stars[name].to_numpy() for name in _GIVEN}
+        # Stars of like errors can come from like distances.
+        order = np.argsort(self._given["parallax_error"], kind="stable")
+        self._blocks = [
+            (rows, _Block(replace(giants, stars=giants.stars.iloc[rows]), values))
+            for rows in np.array_split(order, 1 + len(order) // _BLOCK)
+        ]
+
+    def draw(self, rng: np.random.Generator) -> pd.DataFrame:
+        """For each star's direction and errors, draw until a star is selected."""
+        drawn = np.empty((len(_DRAWN), len(self._given["sin_b"])))
+        for rows, block in self._blocks:
+            drawn[:, rows] = block.draw(rng)
+        return pd.DataFrame(self._given | dict(zip(_DRAWN, drawn, strict=True)))
 
 
-def _draw_block(
-    giants: Giants, values: Mapping[str, float], rng: np.random.Generator
-) -> NDArray[np.float64]:
-    assert giants.limits
-    model = Model.of(values)
-    mag_error, error = giants.stars[["mag_error", "parallax_error"]].to_numpy().T
-    nearest, brightest, faintest = _cells(giants, model)
-    distances = 10 ** (0.2 * (nearest + _CELL / 2) - 2)
-    weights = along_sight_lines(model.galaxy, distances[None], giants.directions)
-    weights *= distances**3 * count_between(values, brightest, faintest)
-    below = weights.reshape(len(giants), -1).cumsum(axis=1)
-    below = (below / below[:, -1:] + np.arange(len(giants))[:, None]).ravel()
+class _Block:
+    """Some stars, each with its chance of every population and cell of modulus."""
 
-    drawn, waiting = np.empty((len(_DRAWN), len(giants))), np.arange(len(giants))
-    for _ in range(_MOST_BATCHES):
-        owner = waiting.repeat(min(_BATCH // len(waiting), 256))
-        place = np.searchsorted(below, owner + rng.random(len(owner)))
-        is_halo, cell = np.divmod(place % weights[0].size, len(nearest))
+    def __init__(self, giants: Giants, values: Mapping[str, float]) -> None:
+        assert giants.limits
+        self.selection, self.limits = giants.selection, giants.limits
+        self.values, self.model = values, Model.of(values)
+        self.errors = giants.stars[["mag_error", "parallax_error"]].to_numpy().T
+        self.cells = nearest, brightest, faintest = _cells(giants, self.model)
+        distances = 10 ** (0.2 * (nearest + _CELL / 2) - 2)
+        galaxy = self.model.galaxy
+        weights = along_sight_lines(galaxy, distances[None], giants.directions)
+        weights *= distances**3 * count_between(values, brightest, faintest)
+        below = weights.reshape(len(giants), -1).cumsum(axis=1)
+        self.below = (below / below[:, -1:] + np.arange(len(giants))[:, None]).ravel()
+
+    def draw(self, rng: np.random.Generator) -> NDArray[np.float64]:
+        count = self.errors.shape[1]
+        drawn, waiting = np.empty((len(_DRAWN), count)), np.ones(count, bool)
+        for _ in range(_MOST_BATCHES):
+            rows = np.flatnonzero(waiting)
+            tries = rows.repeat(min(_BATCH // len(rows), 256))
+            owner, stars = self._in_window(tries, rng)
+            kept = np.flatnonzero(self.limits.keeps(stars))
+            done, first = np.unique(owner[kept], return_index=True)
+            drawn[:, done] = [stars[name][kept[first]] for name in _DRAWN]
+            waiting[done] = False
+            if not waiting.any():
+                return drawn
+        raise InputError("cannot simulate this model: it selects next to no star")
+
+    def _in_window(
+        self, owner: NDArray, rng: np.random.Generator
+    ) -> tuple[NDArray, dict[str, NDArray]]:
+        """Draw a star for each `owner`. Returns the owners and stars in the window."""
+        model, (nearest, brightest, faintest) = self.model, self.cells
+        mag_error, error = self.errors[:, owner]
+        place = np.searchsorted(self.below, owner + rng.random(len(owner)))
+        half, cell = np.divmod(place, len(nearest))
         modulus = nearest[cell] + _CELL * rng.random(len(owner))
-        absolute = draw_magnitudes(
-            len(owner), values, brightest[cell], faintest[cell], rng
-        )
-        absolute = rng.normal(absolute, mag_error[owner])
-        laws = (
-            law.draw(absolute - values["tip"], rng, mag_error[owner])
+        ends = brightest[cell], faintest[cell]
+        absolute = draw_magnitudes(len(owner), self.values, *ends, rng)
+        absolute += mag_error * rng.standard_normal(len(owner))
+        parallax = 10 ** (2 - 0.2 * modulus) + model.offset
+        parallax += model.error_scale * error * rng.standard_normal(len(owner))
+        inside = np.flatnonzero(self.selection.contains(absolute + modulus, parallax))
+        colours = (
+            law.draw(absolute[inside] - self.values["tip"], rng, mag_error[inside])
             for law in (model.halo, model.disc)
         )
-        parallax = 10 ** (2 - 0.2 * modulus) + model.offset
-        stars = {
-            "mag": absolute + modulus,
-            "colour": np.where(is_halo, *laws),
-            "parallax": rng.normal(parallax, model.error_scale * error[owner]),
-            "parallax_error": error[owner],
+        return owner[inside], {
+            "mag": (absolute + modulus)[inside],
+            "colour": np.where(half[inside] % 2, *colours),
+            "parallax": parallax[inside],
+            "parallax_error": error[inside],
         }
-        inside = giants.selection.contains(stars["mag"], stars["parallax"])
-        kept = np.flatnonzero(inside & giants.limits.keeps(stars))
-        done, first = np.unique(owner[kept], return_index=True)
-        drawn[:, done] = [stars[name][kept[first]] for name in _DRAWN]
-        if not len(waiting := np.setdiff1d(waiting, done)):
-            return drawn
-    raise InputError("cannot simulate this model: it selects next to no star")
 
 
 def _cells(giants: Giants, model: Model) -> tuple[NDArray, NDArray, NDArray]:
