@@ -64,3 +64,23 @@ def smeared(
         LN_10 * faint,
         LN_10 * ((x + bright_rate * variance) * bright - variance * edge),
     )
+
+
+@inline
+def smeared_afar(
+    mag: float, error: float, shape: Shape
+) -> tuple[float, float, float, float, float]:
+    """`smeared` many errors from the tip, where only one side's power law counts."""
+    tip, faint_rate, step, bright_rate = shape
+    x = mag - tip
+    rate = faint_rate if x > 0 else bright_rate
+    shift = rate * error * error
+    whole = exp(rate * (x + 0.5 * shift))
+    faint, bright = (step * whole, 0.0) if x > 0 else (0.0, whole)
+    return (
+        faint + bright,
+        -rate * (faint + bright),
+        LN_10 * (x + shift) * faint,
+        LN_10 * faint,
+        LN_10 * (x + shift) * bright,
+    )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.branch.density import density_of, reach_of
-from firstrung.branch.luminosity import LN_10, Shape, smeared
+from firstrung.branch.luminosity import LN_10, Shape, smeared, smeared_afar
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.quadrature import unit_rule
 from firstrung.numerics.vector_math import exp, log
@@ -42,6 +42,7 @@ def star_terms(
     gradient = np.zeros(8)
     edges = np.empty(EDGES)
     moduli, weights = np.empty(MOST_NODES), np.empty(MOST_NODES)
+    distances, lights = np.empty(MOST_NODES), np.empty(5 * MOST_NODES)
     for star in range(len(stars)):
         mag, mag_error = stars[star, 0], stars[star, 1]
         parallax, parallax_error = stars[star, 2] - offset, stars[star, 3]
@@ -49,15 +50,16 @@ def star_terms(
         reach = REACHES * reach_of(law, sin_b)
         place_edges(mag - shape[0], mag_error, parallax, parallax_error, reach, edges)
         count = place_nodes(edges, _WIDEST_PANEL, moduli, weights)
+        fill_distances(moduli, count, distances)
+        fill_lights(mag, mag_error, moduli, count, shape, lights)
 
         total = by_tip = by_alpha = by_beta = by_gamma = by_offset = 0.0
         by_first = by_second = by_third = 0.0
         for node in range(count):
-            distance = exp(LN_DISTANCE * (moduli[node] - 10))
+            distance, luminosity = distances[node], light_at(lights, node)
             z = (parallax - 1 / distance) / parallax_error
             weight = weights[node] * distance * distance * distance * exp(-0.5 * z * z)
             density = density_of(law, distance, sin_b)
-            luminosity = smeared(mag - moduli[node], mag_error, shape)
             place, light = weight * density[0], weight * luminosity[0]
             total += place * luminosity[0]
             by_tip += place * luminosity[1]
@@ -77,6 +79,46 @@ def star_terms(
         for index, value in enumerate(sums + (by_first, by_second, by_third)):  # noqa: RUF005
             gradient[index] += value / total
     return gradient
+
+
+@inline
+def fill_distances(moduli: NDArray, count: int, distances: NDArray) -> None:
+    """In a loop of their own, so that the rest does not wait for each in turn."""
+    for node in range(count):
+        distances[node] = exp(LN_DISTANCE * (moduli[node] - 10))
+
+
+@inline
+def fill_lights(
+    mag: float, error: float, moduli: NDArray, count: int, shape: Shape, lights: NDArray
+) -> None:
+    """`smeared` at each of the ascending `moduli`; in full only on the tip's panels."""
+    reach = error * (_TIP_EDGES[-1] + max(abs(shape[1]), abs(shape[3])) * error)
+    nearer = farther = 0
+    for node in range(count):
+        _put(lights, node, smeared_afar(mag - moduli[node], error, shape))
+        nearer += mag - moduli[node] > shape[0] + reach
+        farther += mag - moduli[node] < shape[0] - reach
+    first, last = nearer - nearer % len(_NODES), count - farther + farther % len(_NODES)
+    for node in range(np.uint64(first), np.uint64(last)):
+        _put(lights, node, smeared(mag - moduli[node], error, shape))
+
+
+@inline
+def _put(lights: NDArray, node: int, terms: Any) -> None:
+    for term in range(5):
+        lights[np.uint64(term * MOST_NODES) + np.uint64(node)] = terms[term]
+
+
+@inline
+def light_at(lights: NDArray, node: int) -> Any:
+    return (
+        lights[node],
+        lights[MOST_NODES + node],
+        lights[2 * MOST_NODES + node],
+        lights[3 * MOST_NODES + node],
+        lights[4 * MOST_NODES + node],
+    )
 
 
 @inline

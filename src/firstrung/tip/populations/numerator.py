@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.branch.colour import ColourLaw
-from firstrung.branch.luminosity import smeared
 from firstrung.branch.milky_way import (
     FARTHEST,
     NO_SLOPES,
@@ -22,8 +21,10 @@ from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.vector_math import exp, log
 from firstrung.tip.field.numerator import (
     EDGES,
-    LN_DISTANCE,
     MOST_NODES,
+    fill_distances,
+    fill_lights,
+    light_at,
     place_edges,
     place_nodes,
 )
@@ -56,6 +57,7 @@ def star_terms(
     shape, galaxy, disc, halo, offset, error_scale = model
     by_branch, by_galaxy = np.zeros((2, TERMS + 2)), np.zeros(len(galaxy))
     edges, moduli, weights = np.empty(EDGES), np.empty(MOST_NODES), np.empty(MOST_NODES)
+    distances, lights = np.empty(MOST_NODES), np.empty(5 * MOST_NODES)
     disc_centre, halo_centre = centre_at_tip(disc), centre_at_tip(halo)
     for star in range(len(stars)):
         mag, mag_error = stars[star, 0], stars[star, 1]
@@ -63,15 +65,16 @@ def star_terms(
         colour, direction = stars[star, 4], direction_in(stars[star])
         place_edges(mag - shape[0], mag_error, parallax, error, FARTHEST, edges)
         count = place_nodes(edges, _WIDEST_PANEL, moduli, weights)
+        fill_distances(moduli, count, distances)
+        fill_lights(mag, mag_error, moduli, count, shape, lights)
 
         of_disc = of_halo = NO_TERMS
         of_galaxy, by_z, by_z_squared = NO_SLOPES, 0.0, 0.0
         for node in range(count):
-            distance = exp(LN_DISTANCE * (moduli[node] - 10))
+            distance, light = distances[node], light_at(lights, node)
             z = (parallax - 1 / distance) / error
             shell = weights[node] * distance * distance * distance
             in_disc, in_halo, slopes = densities(galaxy, distance, direction)
-            light = smeared(mag - moduli[node], mag_error, shape)
             place = place_on_branch(mag - moduli[node] - shape[0], mag_error)
             sharpening = exp(disc.narrowing * place[0])
             first = _terms(place, light, disc, colour - disc_centre, sharpening, z)
