@@ -6,8 +6,9 @@ from scipy.stats import norm
 
 from firstrung.errors import FitError
 from firstrung.fitting.laplace import marginalise
-from firstrung.fitting.newton import NewtonSurface
+from firstrung.fitting.newton import climb
 from firstrung.fitting.parameters import GaussianPrior, Parameter
+from firstrung.fitting.surface import Surface
 
 
 def funnel(values):
@@ -20,8 +21,8 @@ def funnel(values):
 
 def surface(low=-9.0, prior=None):
     parameters = {"x": Parameter(2, low, 9, 0.3), "y": Parameter(-3, -20, 20, 0.3)}
-    first = NewtonSurface(funnel, parameters, {}, prior)
-    return first.starting_at(first.climb(first.start).position)
+    first = Surface(funnel, parameters, {}, prior)
+    return first.starting_at(climb(first, first.start).position)
 
 
 def test_a_climb_finds_the_maximum_or_the_bound():
@@ -64,7 +65,7 @@ def test_a_parameter_with_two_maxima_can_be_summed():
 
     parameters = {name: Parameter(1, -9, 9, 0.3) for name in "xy"}
     summed = "y", np.linspace(-4, 4, 21)
-    marginal = marginalise(NewtonSurface(twins, parameters, {}), "x", 0.4, summed)
+    marginal = marginalise(Surface(twins, parameters, {}), "x", 0.4, summed)
     assert marginal.quantiles(0.5) == pytest.approx(0, abs=0.1)
 
 

@@ -6,37 +6,51 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from firstrung.fitting.newton import along_ridge, climb
 from firstrung.fitting.surface import Point, Surface
 
 
 def trace_profile(
     surface: Surface,
-    start: NDArray,
+    start: Point,
     path: Sequence[dict[str, float]],
     tolerance: float = 1e-4,
+    depth: float = math.inf,
 ) -> list[Point]:
-    """The highest point at each step of `path`; each search starts from the last."""
-    points = []
+    """The highest point at each step of `path`; each search starts from the last.
+
+    Those that lie far more than `depth` below the highest so far are rough.
+    """
+    points = [start]
     for values in path:
-        held = tuple(surface.names.index(name) for name in values)
-        # Where there are two ridges, the last point may lie on the lower one.
+        held = [surface.names.index(name) for name in values]
+        last, floor = points[-1], max(point.height for point in points) - depth
         free = set(surface.names) - set(values)
-        ridges = any(surface.parameters[name].mimics in free for name in free)
-        climbs = [
-            surface.climb(surface.moved(origin, values), held, tolerance)
-            for origin in ([start, surface.start] if ridges else [start])
-        ]
+        if any(surface.parameters[name].mimics in free for name in free):
+            # There are two ridges, and the last point may lie on the lower one.
+            starts = [(surface.moved(last.position, values), last.metric)]
+            starts += [(surface.moved(surface.start, values), None)]
+        elif last.metric is None:
+            starts = [(surface.moved(last.position, values), None)]
+        else:
+            guess = along_ridge(surface, last.position, last.metric, held, values)
+            starts = [(guess, last.metric)]
+        climbs = (climb(surface, at, held, tolerance, m, floor) for at, m in starts)
         points.append(max(climbs, key=lambda point: point.height))
-        start = points[-1].position
-    return points
+    return points[1:]
 
 
 def trace_outwards(
-    surface: Surface, path: Sequence[dict[str, float]], first: int, tolerance: float
+    surface: Surface,
+    path: Sequence[dict[str, float]],
+    first: int,
+    tolerance: float,
+    depth: float = math.inf,
 ) -> list[Point]:
     """`trace_profile` both ways from step `first`, since an end is a poor start."""
-    onward = trace_profile(surface, surface.start, path[first:], tolerance)
-    back = trace_profile(surface, onward[0].position, path[:first][::-1], tolerance)
+    start = surface.at(surface.moved(surface.start, path[first]))
+    onward = trace_profile(surface, start, path[first:], tolerance, depth)
+    back = trace_profile(surface, onward[0], path[:first][::-1], tolerance, depth)
     return back[::-1] + onward
 
 
@@ -60,7 +74,7 @@ def follow_to_level(
     guess = inside.position + step
     for _ in range(60):
         guess[index] = sign * min(sign * guess[index], sign * bound)
-        point = surface.climb(guess, (index,), tolerance=1e-4)
+        point = climb(surface, guess, [index], 1e-3, inside.metric)
         here, excess = point.position[index], point.height - level
         highest = max(highest, point, key=lambda candidate: candidate.height)
         if excess > 0 and here == bound:

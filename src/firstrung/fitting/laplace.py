@@ -11,9 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import logsumexp, softmax
 
 from firstrung.errors import FitError
-from firstrung.fitting.newton import NewtonSurface
+from firstrung.fitting.newton import along_ridge, climb
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.surface import Point
+from firstrung.fitting.surface import Point, Surface
 from firstrung.numerics.threads import thread_map
 
 # The nodes go on until the posterior has fallen by the first of these, in its
@@ -89,7 +89,7 @@ class _Node(NamedTuple):
 
 
 def marginalise(
-    surface: NewtonSurface,
+    surface: Surface,
     sought: str,
     step: float,
     summed: tuple[str, NDArray] | None = None,
@@ -111,11 +111,8 @@ def marginalise(
 
     def moved(point: Point, metric: NDArray, name: str, value: float) -> Point:
         """The highest point at that value of one of `held`, with the other as it is."""
-        guess = surface.moved(point.position, {name: value})
-        guess[rest] -= np.linalg.solve(
-            metric[inner], metric[rest] @ (guess - point.position)
-        )
-        return surface.climb(guess, held, 1e-2 if summed else 1e-3, metric)
+        guess = along_ridge(surface, point.position, metric, held, {name: value})
+        return climb(surface, guess, held, 1e-2 if summed else 1e-3, metric)
 
     def node(point: Point, metric: NDArray) -> _Node:
         points = [point]
@@ -141,7 +138,7 @@ def marginalise(
         covariance = within[np.ix_(others, others)] + between
         return _Node(best, metric, values[0][sought], ln_density, mean, covariance)
 
-    first, limits = node(top, surface.metric), surface.parameters[sought]
+    first, limits = node(top, surface.metric_at(top)), surface.parameters[sought]
 
     def walk(sign: int) -> list[_Node]:
         nodes = [first]
@@ -152,7 +149,7 @@ def marginalise(
                     break
                 raise FitError(f"the posterior of {sought} reaches an end of its range")
             point = moved(last.best, last.metric, sought, value)
-            nodes.append(node(point, surface.curvature_at(point)))
+            nodes.append(node(point, surface.metric_at(point)))
         return nodes[1:]
 
     before, after = thread_map(walk, (-1, 1))

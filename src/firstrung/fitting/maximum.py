@@ -1,11 +1,13 @@
 """Maximum likelihood with Hessian errors and profile intervals."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.fitting.intervals import follow_to_level, trace_outwards
+from firstrung.fitting.newton import climb
 from firstrung.fitting.result import ONE_SIGMA_DROP, Estimate, Maximum
 from firstrung.fitting.surface import Point, Surface
 
@@ -40,11 +42,13 @@ def maximise(
     best = peaks[0]
     while True:
         covariance = _covariance(surface, best)
+        if np.isfinite(covariance).all():
+            best = replace(best, metric=np.linalg.inv(covariance))
         known = [best, *peaks, *scan]
         ends, highest = _intervals(surface, known, wanted, covariance, drop)
         if highest.height < best.height + 0.01:
             break
-        best = surface.climb(highest.position)
+        best = climb(surface, highest.position, metric=highest.metric)
 
     open_ended = _open_ended(surface, ends)
     problems, usable = _problems(
@@ -69,16 +73,16 @@ def _search(
 ) -> tuple[list[Point], list[Point]]:
     """The profile at the trials, and the maxima, highest first."""
     if sought not in surface.names or not len(trials):
-        return [], [surface.climb(surface.start)]
+        return [], [climb(surface, surface.start)]
     path = [{sought: trial} for trial in trials]
-    scan = trace_outwards(surface, path, len(path) // 2, 1e-2)
+    scan = trace_outwards(surface, path, len(path) // 2, 1e-2, RIVAL_DROP)
     index = surface.names.index(sought)
     starts = []
     for place, point in enumerate(scan):
         uphill = place + (1 if point.slope[index] > 0 else -1)
         if not 0 <= uphill < len(scan) or scan[uphill].height <= point.height:
             starts.append(point)
-    peaks = [surface.climb(point.position) for point in starts]
+    peaks = [climb(surface, point.position, metric=point.metric) for point in starts]
     return scan, sorted(peaks, key=lambda point: -point.height)
 
 

@@ -1,107 +1,102 @@
-"""Climbing a surface of many parameters, with steps that know its curvature."""
+"""Climbing a surface, with steps that know its curvature."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from firstrung.fitting.parameters import Parameter
 from firstrung.fitting.surface import Point, Surface
 
-# In units of the parameters' rough errors.
+# In units of the parameters' rough errors. A step may also be twice the one before.
 _LONGEST_STEP = 8.0
-_FLATTEST = 1e-3
 # A numerical integral's slope is not exactly that of its value, so no more is gained.
 _LEAST_GAIN = 1e-6
+# A climb is given up if all that it may gain is this share of what it needs.
+_HOPELESS = 0.05
 
 
-class NewtonSurface(Surface):
-    """Each climb is BFGS, and starts with the curvature at the surface's start.
+def climb(
+    surface: Surface,
+    start: NDArray,
+    held: Sequence[int] = (),
+    tolerance: float = 1e-7,
+    metric: NDArray | None = None,
+    floor: float = -math.inf,
+) -> Point:
+    """The nearest maximum by BFGS, with the coordinates `held` where they start.
 
-    Near that start it takes a handful of steps, where a climb that must learn the
-    curvature takes several for each parameter.
+    From a `metric` that was learnt nearby it takes a step or two, where a climb that
+    must learn the curvature takes several for each parameter. A maximum far below
+    `floor` is found only roughly.
     """
-
-    @cached_property
-    def metric(self) -> NDArray[np.float64]:
-        return self.curvature_at(self.at(self.start))
-
-    def with_parameters(self, changed: Mapping[str, Parameter]) -> "NewtonSurface":
-        parameters = self.parameters | dict(changed)
-        other = NewtonSurface(self.log_likelihood, parameters, self.fixed, self.prior)
-        if np.array_equal(other.start, self.start):
-            other.metric = self.metric
-        return other
-
-    def starting_at(self, position: NDArray) -> "NewtonSurface":
-        values = self.values(position)
-        return self.with_parameters(
-            {n: replace(self.parameters[n], start=values[n]) for n in self.names}
-        )
-
-    def curvature_at(self, point: Point, step: float = 0.02) -> NDArray[np.float64]:
-        """Minus the Hessian by forward differences, made positive definite."""
-        shifts = step * np.eye(len(self.names))
-        rows = np.array(
-            [point.slope - self.at(point.position + s).slope for s in shifts]
-        )
-        rows = np.nan_to_num(rows).reshape(shifts.shape)
-        curvatures, axes = np.linalg.eigh((rows + rows.T) / (2 * step))
-        return axes * np.maximum(np.abs(curvatures), _FLATTEST) @ axes.T
-
-    def climb(
-        self,
-        start: NDArray,
-        held: tuple[int, ...] = (),
-        tolerance: float = 1e-7,
-        metric: NDArray | None = None,
-    ) -> Point:
-        point = self.at(np.clip(start, self.low, self.high))
-        metric = self.metric if metric is None else metric
-        is_fresh = False
-        for _ in range(200):
-            step = self._step(point, metric, held)
-            if not step @ point.slope / 2 > max(tolerance / 3, _LEAST_GAIN):
-                break
-            if (higher := self._along(point, step)) is not None:
-                point, metric = higher, _updated(metric, point, higher)
-                is_fresh = False
-            elif is_fresh or step @ point.slope < 2e-3:
-                break
-            else:
-                metric, is_fresh = self.curvature_at(point), True
+    point = surface.at(np.clip(start, surface.low, surface.high))
+    if len(held) == len(start):
         return point
+    metric = surface.metric if metric is None else metric
+    is_fresh, reach = False, _LONGEST_STEP
+    for _ in range(200):
+        step = _step(surface, point, metric, held)
+        enough = max(tolerance / 3, _LEAST_GAIN, _HOPELESS * (floor - point.height))
+        if not step @ point.slope / 2 > enough:
+            break
+        if (higher := _along(surface, point, step, reach)) is not None:
+            taken = np.abs(higher.position - point.position).max()
+            point, metric = higher, _updated(metric, point, higher)
+            is_fresh, reach = False, max(_LONGEST_STEP, 2 * taken)
+        elif is_fresh or step @ point.slope < 2e-3:
+            break
+        else:
+            metric, is_fresh = surface.metric_at(point), True
+    return replace(point, metric=metric)
 
-    def _step(self, point: Point, metric: NDArray, held: tuple[int, ...]) -> NDArray:
-        """Newton's step, without the coordinates that it would take through a bound."""
-        at_low, at_high = point.position <= self.low, point.position >= self.high
-        moving = ~np.where(point.slope < 0, at_low, at_high)
-        moving[list(held)] = False
-        while True:
-            step = np.zeros(len(moving))
-            inner = metric[np.ix_(moving, moving)]
-            step[moving] = np.linalg.solve(inner, point.slope[moving])
-            blocked = (at_low & (step < 0)) | (at_high & (step > 0))
-            if not blocked.any():
-                return step
-            moving &= ~blocked
 
-    def _along(self, point: Point, step: NDArray) -> Point | None:
-        """A higher point along `step`, no farther than the first bound."""
-        bound = np.where(step > 0, self.high, self.low)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            room = np.where(step == 0, np.inf, (bound - point.position) / step)
-        length = min(1.0, _LONGEST_STEP / np.abs(step).max(), room.min())
-        for _ in range(6):
-            trial = self.at(
-                np.where(room <= length, bound, point.position + length * step)
-            )
-            if trial.height > point.height:
-                return trial
-            length /= 3
-        return None
+def along_ridge(
+    surface: Surface,
+    position: NDArray,
+    metric: NDArray,
+    held: Sequence[int],
+    values: Mapping[str, float],
+) -> NDArray:
+    """Where the highest point should move, if some of the `held` move to `values`."""
+    guess = surface.moved(position, values)
+    rest = np.delete(np.arange(len(guess)), held)
+    pull = metric[rest] @ (guess - position)
+    guess[rest] -= np.linalg.solve(metric[np.ix_(rest, rest)], pull)
+    return guess
+
+
+def _step(
+    surface: Surface, point: Point, metric: NDArray, held: Sequence[int]
+) -> NDArray:
+    """Newton's step, without the coordinates that it would take through a bound."""
+    at_low, at_high = point.position <= surface.low, point.position >= surface.high
+    moving = ~np.where(point.slope < 0, at_low, at_high)
+    moving[list(held)] = False
+    while True:
+        step = np.zeros(len(moving))
+        step[moving] = np.linalg.solve(metric[moving][:, moving], point.slope[moving])
+        blocked = (at_low & (step < 0)) | (at_high & (step > 0))
+        if not blocked.any():
+            return step
+        moving &= ~blocked
+
+
+def _along(surface: Surface, point: Point, step: NDArray, reach: float) -> Point | None:
+    """A higher point along `step`, no farther than `reach` or the first bound."""
+    bound = np.where(step > 0, surface.high, surface.low)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        room = np.where(step == 0, np.inf, (bound - point.position) / step)
+    length = min(1.0, reach / np.abs(step).max(), room.min())
+    for _ in range(6):
+        trial = surface.at(
+            np.where(room <= length, bound, point.position + length * step)
+        )
+        if trial.height > point.height:
+            return trial
+        length /= 3
+    return None
 
 
 def _updated(metric: NDArray, before: Point, after: Point) -> NDArray:

@@ -1,25 +1,31 @@
-"""A likelihood as a surface over its free parameters, and how to climb it."""
+"""A likelihood as a surface over its free parameters."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, minimize
 
 from firstrung.fitting.parameters import Parameter, checked_values
+from firstrung.fitting.result import Maximum
 
 # From every parameter's value to ln L, or a ln prior, and its derivative by each.
 LogLikelihood = Callable[[Mapping[str, float]], tuple[float, Mapping[str, float]]]
+_FLATTEST = 1e-3
 
 
 @dataclass(frozen=True)
 class Point:
-    """A place on the surface. `height` is ln L plus any ln prior."""
+    """A place on the surface. `height` is ln L plus any ln prior.
+
+    `metric` is the curvature, as far as the climb that ended here has learnt it.
+    """
 
     position: NDArray[np.float64]
     height: float
     slope: NDArray[np.float64]
+    metric: NDArray[np.float64] | None = None
 
 
 class Surface:
@@ -43,10 +49,20 @@ class Surface:
             self.position({name: getattr(parameters[name], end) for name in self.names})
             for end in ("low", "high", "start")
         )
+        # A search comes back to the points that it has found.
+        self._known = lru_cache(64)(lambda *pairs: log_likelihood(dict(pairs)))
 
     def with_parameters(self, changed: Mapping[str, Parameter]) -> "Surface":
         parameters = self.parameters | dict(changed)
-        return Surface(self.log_likelihood, parameters, self.fixed, self.prior)
+        other = Surface(self.log_likelihood, parameters, self.fixed, self.prior)
+        other._known = self._known
+        return other
+
+    def starting_at(self, position: NDArray) -> "Surface":
+        values = self.values(position)
+        return self.with_parameters(
+            {n: replace(self.parameters[n], start=values[n]) for n in self.names}
+        )
 
     def position(self, values: Mapping[str, float]) -> NDArray[np.float64]:
         free = np.array([values[name] for name in self.names], dtype=float)
@@ -69,43 +85,13 @@ class Surface:
 
     def at(self, position: NDArray) -> Point:
         values = self.values(position)
-        height, gradient = self.log_likelihood(values)
+        height, gradient = self._known(*values.items())
         slope = np.array([gradient[name] for name in self.names])
         if self.prior:
             penalty, pull = self.prior(values)
             height += penalty
             slope += [pull.get(name, 0.0) for name in self.names]
         return Point(position, height, slope * self.units(position))
-
-    def climb(
-        self, start: NDArray, held: tuple[int, ...] = (), tolerance: float = 1e-7
-    ) -> Point:
-        """The nearest maximum, with the coordinates `held` where they start."""
-        best = self.at(np.clip(start, self.low, self.high))
-        first, moving = best, np.delete(np.arange(len(self.names)), held)
-        if not len(moving):
-            return best
-        # SLSQP's first step is as long as the slope, and its tolerance is absolute.
-        shrink = max(1.0, np.abs(first.slope[moving]).max() / 10)
-
-        def depth(coordinates: NDArray) -> tuple[float, NDArray]:
-            nonlocal best
-            position = first.position.copy()
-            position[moving] = coordinates
-            point = first if (position == first.position).all() else self.at(position)
-            if point.height > best.height:
-                best = point
-            return (first.height - point.height) / shrink, -point.slope[moving] / shrink
-
-        minimize(
-            depth,
-            first.position[moving],
-            jac=True,
-            method="SLSQP",
-            bounds=Bounds(self.low[moving], self.high[moving]),
-            options={"ftol": tolerance / shrink, "maxiter": 200},
-        )
-        return best
 
     def at_bound(self, position: NDArray) -> NDArray[np.bool_]:
         return np.minimum(position - self.low, self.high - position) < 1e-3
@@ -119,3 +105,28 @@ class Surface:
             ]
         ).reshape(len(position), len(position))
         return (rows + rows.T) / (4 * step)
+
+    @cached_property
+    def metric(self) -> NDArray[np.float64]:
+        """The curvature with which a climb sets out, unless it is given a better."""
+        return self.metric_at(self.at(self.start))
+
+    def metric_at(self, point: Point, step: float = 0.02) -> NDArray[np.float64]:
+        """Minus the Hessian by forward differences, made positive definite."""
+        shifts = step * np.eye(len(self.names))
+        rows = np.array(
+            [point.slope - self.at(point.position + s).slope for s in shifts]
+        )
+        rows = np.nan_to_num(rows).reshape(shifts.shape)
+        curvatures, axes = np.linalg.eigh((rows + rows.T) / (2 * step))
+        return axes * np.maximum(np.abs(curvatures), _FLATTEST) @ axes.T
+
+    def metric_of(self, fit: Maximum) -> NDArray[np.float64] | None:
+        """The curvature that `fit` measured, if it did in every free parameter."""
+        names = list(fit.covariance)
+        if not self.names or not set(self.names) <= set(names):
+            return None
+        covariance = [[fit.covariance[a][b] for b in names] for a in names]
+        free = [names.index(name) for name in self.names]
+        units = self.units(self.position(fit.values))
+        return np.linalg.inv(covariance)[np.ix_(free, free)] * np.outer(units, units)

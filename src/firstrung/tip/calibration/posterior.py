@@ -11,7 +11,6 @@ from scipy.special import ndtr
 from firstrung.branch.typical import MEAN_EXTINCTION, SLOPE
 from firstrung.errors import FitError, InputError
 from firstrung.fitting.laplace import Marginal, marginalise
-from firstrung.fitting.newton import NewtonSurface
 from firstrung.fitting.parameters import GaussianPrior
 from firstrung.releases import release_of
 from firstrung.settings import without_unit
@@ -64,7 +63,6 @@ def calibrate(
     surface, tip = surface_of(giants, fit), fit["tip"]
     if not fit.converged or not tip.error:
         raise FitError(f"{giants.name} gives no calibration: {'; '.join(fit.problems)}")
-    assert isinstance(surface, NewtonSurface)
     extinction = float(np.mean(giants.stars.get("extinction", MEAN_EXTINCTION)))
     # Stars above the tip may be red by a step or by a slope, which makes two ridges.
     reach = min(3.5 * priors.colour_step.error, 0.7)

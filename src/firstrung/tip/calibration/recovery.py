@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from firstrung.branch.gaia_colours import passes_query
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
@@ -16,7 +17,7 @@ from firstrung.branch.typical import DENSITY
 from firstrung.fitting.intervals import trace_profile
 from firstrung.fitting.result import Estimate
 from firstrung.numerics.threads import thread_map
-from firstrung.tip.field.fit import fit_giants, refit, surface_of
+from firstrung.tip.field.fit import fit_giants, nearest_tip, surface_of
 from firstrung.tip.field.giants import Giants, as_giants
 from firstrung.tip.result import FieldFit
 
@@ -116,8 +117,9 @@ def _recover_one(
     fit = fit_giants(mock, **experiment.model, intervals=["tip"])
     tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
     surface = surface_of(mock, fit)
-    at_truth = trace_profile(surface, surface.start, [{"tip": truth["tip"]}])[0]
-    fall = surface.at(surface.start).height - at_truth.height
+    best = replace(surface.at(surface.start), metric=surface.metric)
+    at_truth = trace_profile(surface, best, [{"tip": truth["tip"]}], 1e-3)[0]
+    fall = best.height - at_truth.height
     row: dict[str, Any] = {"stars": len(mock), "usable": fit.usable, "fall": fall}
     row |= {"truth": truth["tip"], "tip": tip, "lower": lower, "upper": upper}
     return mock, fit, row
@@ -128,35 +130,39 @@ def _cut_shifts(
 ) -> dict[str, float]:
     """What each cut does to the tip of the same stars, with β held at its truth."""
     start = {name: Estimate(truth[name], fixed=fit[name].fixed) for name in fit.values}
-    whole = refit(mock, replace(fit, parameters=start), {"beta": truth["beta"]})
-    seed, shifts = rng.integers(2**32), {}
+    start["beta"] = Estimate(truth["beta"], fixed=True)
+    start["tip"] = Estimate(nearest_tip(mock, replace(fit, parameters=start)))
+    whole, seed = replace(fit, parameters=start), rng.integers(2**32)
+    if math.isnan(whole["tip"].value):
+        return {f"shift_by_{name}": math.nan for name in _CUTS}
+    shifts = {}
     for name, limits in _CUTS.items():
         same = np.random.default_rng(seed)
         passes = passes_query(mock.stars, same, tip=truth["tip"], **limits)
-        cut = refit(replace(mock, stars=mock.stars[passes]), whole)
-        shift = cut["tip"].value - whole["tip"].value
-        shifts[f"shift_by_{name}"] = shift if whole.usable and cut.usable else math.nan
+        tip = nearest_tip(replace(mock, stars=mock.stars[passes]), whole)
+        shifts[f"shift_by_{name}"] = tip - whole["tip"].value
     return shifts
 
 
 def _design(
     giants: Giants, experiment: Experiment, rng: np.random.Generator
-) -> tuple[pd.DataFrame, float]:
+) -> tuple[dict[str, NDArray], float]:
     """The mock's errors and latitudes, and the trend of its parallax errors."""
-    design, trend = giants.stars[["mag_error", "parallax_error", "sin_b"]], 0.0
+    names = "mag", "mag_error", "parallax_error", "sin_b"
+    design, trend = {name: giants.stars[name].to_numpy() for name in names}, 0.0
     if experiment.error_trend:
-        mag = giants.stars["mag"] - np.mean(giants.selection.mag_range)
+        mag = design["mag"] - np.mean(giants.selection.mag_range)
         trend = np.polyfit(mag, np.log10(design["parallax_error"]), 1)[0]
-        level = design["parallax_error"] / 10 ** (trend * mag)
-        design = design.assign(parallax_error=level)
+        design["parallax_error"] = design["parallax_error"] / 10 ** (trend * mag)
     if experiment.stars:
-        design = design.iloc[rng.integers(len(design), size=experiment.stars)]
+        rows = rng.integers(len(giants), size=experiment.stars)
+        design = {name: column[rows] for name, column in design.items()}
     if experiment.survey:
         mean, spread = MAG_ERRORS[experiment.survey]
         width = math.sqrt(math.log1p((spread / mean) ** 2))
-        errors = mean * rng.lognormal(-(width**2) / 2, width, len(design))
-        design = design.assign(mag_error=errors.clip(max=0.5))
+        errors = mean * rng.lognormal(-(width**2) / 2, width, len(design["mag"]))
+        design["mag_error"] = errors.clip(max=0.5)
     if experiment.survey == "DR4":
-        scale = DR4_PARALLAX_ERROR / design["parallax_error"].median()
-        design = design.assign(parallax_error=design["parallax_error"] * scale)
+        scale = DR4_PARALLAX_ERROR / np.median(design["parallax_error"])
+        design["parallax_error"] = design["parallax_error"] * scale
     return design, trend

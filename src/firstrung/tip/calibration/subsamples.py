@@ -8,7 +8,7 @@ import numpy as np
 
 from firstrung.numerics.threads import thread_map
 from firstrung.sample.masks import MASKS, masked
-from firstrung.tip.field.fit import refit
+from firstrung.tip.field.fit import nearest_tip
 from firstrung.tip.field.giants import Giants
 from firstrung.tip.result import FieldFit
 
@@ -23,12 +23,10 @@ def subsample_shifts(giants: Giants, fit: FieldFit) -> dict[str, float]:
     A shift holds the noise of the stars left out, so it is a check, and not an error.
     """
     fewer = {n: s for n, s in _subsamples(giants) if len(s) < len(giants)}
-    refits = thread_map(lambda sample: refit(sample, fit), fewer.values())
+    tips = thread_map(lambda sample: nearest_tip(sample, fit), fewer.values())
     return {
-        f"without {len(giants) - one.n_stars:,} stars {name}": (
-            one["tip"].value - fit["tip"].value if one.usable else np.nan
-        )
-        for name, one in zip(fewer, refits, strict=True)
+        f"without {len(giants) - len(sample):,} stars {name}": tip - fit["tip"].value
+        for (name, sample), tip in zip(fewer.items(), tips, strict=True)
     }
 
 

@@ -1,17 +1,18 @@
 """Fitting the tip to field giants."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from firstrung.branch.luminosity import LUMINOSITY_PARAMETERS
 from firstrung.branch.typical import DENSITY
 from firstrung.errors import InputError
-from firstrung.fitting.maximum import maximise
-from firstrung.fitting.newton import NewtonSurface
+from firstrung.fitting.newton import climb
 from firstrung.fitting.parameters import GaussianPrior
-from firstrung.fitting.result import Estimate
 from firstrung.fitting.surface import Surface
 from firstrung.tip.field.giants import Giants, as_giants, load_giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
@@ -92,13 +93,11 @@ def fit_giants(
             f"{giants.name}: a fit needs {MIN_STARS[giants.model]} usable stars, and "
             f"there are {len(giants)}{reasons}"
         )
-    if isinstance(surface, NewtonSurface):
+    if giants.limits:
         # Near the top, the curvature serves every later climb. The shape stays put, so
         # that climbs from the start still find the ridge of a strong break.
         held = [i for i, n in enumerate(surface.names) if n in LUMINOSITY_PARAMETERS]
-        surface = surface.starting_at(
-            surface.climb(surface.start, (*held,), 0.1).position
-        )
+        surface = surface.starting_at(climb(surface, surface.start, held, 0.1).position)
     if giants.limits and intervals is None:
         intervals = [name for name in surface.names if name not in NUISANCES]
     fit = find_tip(surface, intervals)
@@ -126,9 +125,12 @@ def surface_of(giants: Giants, fit: FieldFit) -> Surface:
     """The model of `fit` on `giants`, with searches that start from its values."""
     surface = _surface(giants, fit.density, fit.fixed, fit.prior, OFFSET in fit.values)
     usual = surface.parameters
-    return surface.with_parameters(
+    surface = surface.with_parameters(
         {name: replace(usual[name], start=fit[name].value) for name in usual}
     )
+    if (metric := surface.metric_of(fit)) is not None:
+        surface.metric = metric
+    return surface
 
 
 def _likelihood(
@@ -153,18 +155,13 @@ def _surface(
     for name in {"alpha", "beta", "gamma"}.intersection(prior.names if prior else ()):
         # A prior takes the place of the bound at zero, and leaves one ridge.
         parameters[name] = replace(parameters[name], low=-1.0, mimics=None)
-    return NewtonSurface(likelihood, parameters, fixed, WithNuisances(prior))
+    return Surface(likelihood, parameters, fixed, WithNuisances(prior))
 
 
-def refit(
-    giants: Giants,
-    fit: FieldFit,
-    held: Mapping[str, float] | None = None,
-    intervals: Collection[str] = (),
-) -> FieldFit:
-    """The maximum nearest to `fit`, with the tip free and more parameters `held`."""
-    changes = {n: Estimate(value, fixed=True) for n, value in (held or {}).items()}
-    changes["tip"] = Estimate(fit["tip"].value)
-    surface = surface_of(giants, replace(fit, parameters=fit.parameters | changes))
-    nearest = maximise(surface, "tip", intervals=intervals)
-    return replace(fit, **vars(nearest), n_stars=len(giants))
+def nearest_tip(giants: Giants, fit: FieldFit) -> float:
+    """The tip at the maximum nearest to `fit`, for other stars; NaN if it has none."""
+    surface = surface_of(giants, fit)
+    top, index = climb(surface, surface.start), surface.names.index("tip")
+    inner = ~surface.at_bound(top.position)
+    is_peak = inner[index] and np.abs(top.slope[inner]).max() < 0.1
+    return surface.values(top.position)["tip"] if is_peak else math.nan

@@ -42,6 +42,7 @@ def find_tip(surface: Surface, intervals: Collection[str] | None) -> Maximum:
     whole, middle = surface.parameters["tip"], middle_of(surface.parameters["tip"])
     fit = search(surface.with_parameters({"tip": middle}), 5)
     best = surface.at(surface.position(fit.values))
+    best = replace(best, metric=surface.metric_of(fit))
     rival = _best_outside(surface, best, middle)
     gain = rival.height - best.height
     if gain >= DECISIVE or fit["tip"].at_bound:
@@ -67,7 +68,7 @@ def _best_outside(surface: Surface, best: Point, middle: Parameter) -> Point:
     whole, points = surface.parameters["tip"], []
     for ends in ((middle.low, whole.low), (middle.high, whole.high)):
         path = [{"tip": tip} for tip in np.linspace(*ends, 4)[1:3]]
-        points += trace_profile(surface, best.position, path, 0.05)
+        points += trace_profile(surface, best, path, 0.05, RIVAL_DROP)
     return max(points, key=lambda point: point.height)
 
 
@@ -84,7 +85,7 @@ def _followed_outside(
     index = surface.names.index("tip")
     ends: dict[str, Any] = {}
     for name, tip in _reaches(fit, middle).items():
-        inside = trace_profile(surface, best.position, [{"tip": tip}])[0]
+        inside = trace_profile(surface, best, [{"tip": tip}])[0]
         step = np.eye(len(surface.names))[index] * (-1 if name == "lower" else 1)
         position = inside.position.copy()
         position[index] = follow_to_level(surface, inside, index, level, step)[0]

@@ -10,6 +10,7 @@ from scipy.special import chdtrc, kl_div
 
 from firstrung.errors import FitError
 from firstrung.fitting.maximum import maximise
+from firstrung.fitting.newton import climb
 from firstrung.fitting.parameters import GaussianPrior, Parameter
 from firstrung.fitting.result import Maximum
 from firstrung.fitting.surface import Surface
@@ -136,7 +137,7 @@ def bootstrap_intervals(
         tips = [fit["tip"].value, *frame.trial_tips]
         best = max(tips, key=lambda tip: likelihood(fit.values | {"tip": tip})[0])
         start = surface.position(fit.values | {"tip": best})
-        values = surface.values(surface.climb(start, tolerance=1e-4).position)
+        values = surface.values(climb(surface, start, tolerance=1e-4).position)
         draws.append(
             {name: values[name] for name in fit.parameters if name not in fit.fixed}
         )
