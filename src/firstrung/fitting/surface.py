@@ -25,7 +25,7 @@ class Point:
     position: NDArray[np.float64]
     height: float
     slope: NDArray[np.float64]
-    metric: NDArray[np.float64] | None = None
+    metric: NDArray | None = None
 
 
 class Surface:
