@@ -1,14 +1,18 @@
 import hashlib
 
+import h5py
+import numpy as np
 import pytest
-from loopback import FAULTS, Fault
+import requests
+from loopback import FAULTS, Archives, Fault
 
+from firstrung.archives.bayestar_edition import unlike_2015
 from firstrung.archives.datasets import DATASETS
 from firstrung.archives.downloads import fetch
 from firstrung.archives.dust_maps import BAYESTAR, SFD, DataverseClient
 from firstrung.archives.errors import ServiceError
-from firstrung.archives.provenance import checksum
-from firstrung.archives.settings import Dataverse
+from firstrung.archives.provenance import checksum, read_provenance
+from firstrung.archives.settings import SDSS, Dataverse
 from firstrung.errors import InputError
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.sfd import write_sfd
@@ -85,6 +89,75 @@ def test_a_partial_map_in_place_is_refused(host, maps, tmp_path, dust_map, share
     with pytest.raises(InputError, match=r"not the whole map.*save it as"):
         DataverseClient(Dataverse(host.url)).fetch(dust_map, tmp_path)
     assert not host.requests
+
+
+def test_the_dataverse_refuses_a_client_without_a_name():
+    with Archives() as host:
+        url = f"{host.url}/api/datasets/:persistentId"
+        assert requests.get(url).status_code == 403
+        assert DataverseClient(Dataverse(host.url)).session.get(url).ok
+
+
+def test_only_harvards_dataverse_has_a_mirror_by_default(host):
+    assert Dataverse().sfd_folders == (SDSS,)
+    assert (
+        Dataverse(host.url).sfd_folders == Dataverse(sfd_mirrors=[]).sfd_folders == ()
+    )
+
+
+@pytest.mark.parametrize("how", ["202", "403"])
+def test_sfd_falls_back_on_its_mirror(host, maps, impatient, tmp_path, how):
+    host.fault, mirror = Fault(how, "listing"), f"{host.url}/maps/"
+    client = DataverseClient(Dataverse(**impatient(), sfd_mirrors=[mirror]))
+    link, record = tmp_path / "north.fits", tmp_path / "north.json"
+    for _ in range(2):  # The second time, the file is in place.
+        client.link(SFD[0], link, record)
+        assert read_provenance(record).endpoint == mirror
+    assert link.read_bytes() == maps[link.resolve().name]
+    assert host.requests.count("file") == 1
+    with pytest.raises(ServiceError, match=r"^Dataverse"):
+        client.fetch(BAYESTAR, tmp_path)
+    with link.open("ab") as file:
+        file.write(bytes(2880))
+    client.link(SFD[0], link, record)
+    assert "in place" in read_provenance(record).endpoint
+
+
+@pytest.mark.parametrize("how", ["html", "empty", "cut off", "hung up", "403"])
+def test_a_mirror_that_fails_too_leaves_nothing(host, impatient, tmp_path, how):
+    host.fault = Fault(how, "file")
+    service = Dataverse(**impatient(), sfd_mirrors=[f"{host.url}/maps"])
+    with pytest.raises(ServiceError, match=r"^Dataverse.*/maps\).*save it as"):
+        DataverseClient(service).fetch(SFD[0], tmp_path)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    ("shape", "difference"),
+    [
+        ((2_437_292, 20, 31), ""),
+        ((2_437_292, 5, 31), ""),
+        ((8, 20, 31), ""),
+        ((3_420_905, 18, 31), "the map of 2017"),
+        ((4_214_070, 5, 120), "the map of 2019"),
+        ((8, 18, 31), "18 samples"),
+        ((8, 5, 31), "5 samples"),
+        ((8, 20, 120), "120 distance bins"),
+        ((3_000_000, 20, 31), "3,000,000 pixels"),
+    ],
+)
+def test_a_bayestar_map_is_told_by_its_pixels_and_samples(
+    host, tmp_path, shape, difference
+):
+    (path := tmp_path / BAYESTAR.path).parent.mkdir()
+    with h5py.File(path, "w") as file:
+        file.create_dataset("samples", shape, "f4")  # Unwritten, it takes no room.
+        pixels = file.create_dataset("pixel_info", shape[:1], "u8")
+        pixels.attrs["DM_bin_edges"] = np.linspace(4, 19, shape[2])
+        assert bool(unlike_2015(file)) == bool(difference)
+    if difference:
+        with pytest.raises(InputError, match=difference):
+            DataverseClient(Dataverse(host.url)).fetch(BAYESTAR, tmp_path)
 
 
 def test_real_maps_are_accepted(data):

@@ -231,10 +231,11 @@ def test_stars_that_cannot_be_placed_in_the_map_are_refused(stars, map_path):
 
 
 def test_a_map_in_other_units_is_refused(stars, tmp_path):
+    """A part of the map of 2017, which has the distance bins of 2015."""
     import h5py
 
-    write_bayestar(tmp_path / "2019.h5", nside=2)
-    with h5py.File(tmp_path / "2019.h5", "a") as file:
-        file["pixel_info"].attrs["DM_bin_edges"] = np.arange(4, 19, 0.125)
-    with pytest.raises(InputError, match="is not Bayestar 2015"):
-        iterate_dust(stars, tmp_path / "2019.h5")
+    write_bayestar(tmp_path / "2017.h5", nside=2)
+    with h5py.File(tmp_path / "2017.h5", "a") as file:
+        file["samples"] = file.pop("samples")[:, :18]
+    with pytest.raises(InputError, match=r"is not Bayestar 2015, as .* 18 samples"):
+        iterate_dust(stars, tmp_path / "2017.h5")

@@ -33,7 +33,7 @@ def argonaut_sight_lines(data):
 
 def test_real_sight_lines_give_the_median_of_the_servers_samples(data):
     dust_map = read_dust_map(data / "dust/bayestar15_mini.h5")
-    assert dust_map.has_2015_layout and not dust_map.simulated
+    assert not dust_map.unlike_2015 and not dust_map.simulated
     distance = np.geomspace(70, 1e5, 40)
     sight_lines = list(argonaut_sight_lines(data))
     assert len(sight_lines) == 8

@@ -7,7 +7,10 @@ from loopback.messages import Reply
 
 
 class Hosts:
-    """Serves `files`, which maps names to contents."""
+    """Serves `files`, which maps names to contents.
+
+    Like Harvard's, the Dataverse refuses the name that requests gives itself.
+    """
 
     def __init__(self):
         self.files = {}
@@ -15,8 +18,12 @@ class Hosts:
     def host(self, request):
         """The kind of the request, "listing" or "file", and the reply."""
         path = request.path
-        if path == "/api/datasets/:persistentId":
-            return "listing", self._listing()
+        kind = "listing" if path == "/api/datasets/:persistentId" else "file"
+        anonymous = request.headers.get("User-Agent", "").startswith("python-requests")
+        if path.startswith("/api/") and anonymous:
+            return kind, Reply(b"Forbidden", 403)
+        if kind == "listing":
+            return kind, self._listing()
         name = path.rpartition("/")[2]
         name = list(self.files)[int(name)] if name.isdigit() else name
         return "file", Reply(self.files[name]) if name in self.files else Reply(

@@ -45,8 +45,8 @@ def fetch(url: str, sha256: str, path: PathLike, **patience: Any) -> Path:
     return path
 
 
-def download(client: "Client", url: str, known_hash: str, path: Path) -> None:
-    """Write `path`, only if what arrives has the hash, such as "md5:1f3a…"."""
+def download(client: "Client", url: str, known_hash: str | None, path: Path) -> None:
+    """Write `path`, only if what arrives has any hash given, such as "md5:1f3a…"."""
     import pooch
 
     def stream(url: str, scratch: str, _: object) -> None:

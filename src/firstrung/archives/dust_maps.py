@@ -1,19 +1,26 @@
-"""The SFD and Bayestar 2015 maps, from Harvard's Dataverse or put in place by hand."""
+"""The SFD and Bayestar 2015 maps, from Harvard's Dataverse, a mirror, or the user."""
 
+import logging
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from firstrung.archives.bayestar_edition import unlike_2015
 from firstrung.archives.client import Client
 from firstrung.archives.downloads import data_folder, download
 from firstrung.archives.errors import ServiceError, TransientError
-from firstrung.archives.provenance import date_written, write_provenance
-from firstrung.archives.settings import Dataverse
+from firstrung.archives.provenance import (
+    date_written,
+    read_provenance,
+    write_provenance,
+)
+from firstrung.archives.settings import SDSS, Dataverse
 from firstrung.errors import InputError
-from firstrung.files import PathLike, replacing
+from firstrung.files import PathLike, replacing, write_text
 
-_SFD_MIRROR = "https://svn.sdss.org/public/data/sdss/catalogs/dust/trunk/maps/"
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError)
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,6 @@ class DustMap:
     doi: str
     listed_as: Mapping[str, str]
     open: Callable[[Path], object]
-    mirror: str = ""
 
 
 def _open_sfd(path: Path) -> object:
@@ -45,16 +51,13 @@ def _open_bayestar(path: Path) -> object:
     import h5py
 
     with h5py.File(path) as file:
-        # Later maps have other bins, and other units than the paper's coefficients.
-        if (bins := len(file["pixel_info"].attrs["DM_bin_edges"])) != 31:
-            raise ValueError(f"it has {bins} distance bins, where the 2015 map has 31")
+        if difference := unlike_2015(file):
+            raise ValueError(difference)
         return file["samples"][-1]
 
 
 SFD = [
-    DustMap(
-        f"sfd/{name}", "10.7910/DVN/EWCNL5", {"filename": name}, _open_sfd, _SFD_MIRROR
-    )
+    DustMap(f"sfd/{name}", "10.7910/DVN/EWCNL5", {"filename": name}, _open_sfd)
     for name in ("SFD_dust_4096_ngp.fits", "SFD_dust_4096_sgp.fits")
 ]
 BAYESTAR = DustMap(
@@ -65,6 +68,26 @@ BAYESTAR = DustMap(
 )
 
 
+def _from_mirror(client: Client, dust_map: DustMap, path: Path) -> None:
+    """A mirror lists no checksum, so the file is kept only if it opens as the map."""
+    with replacing(path) as scratch:
+        download(client, f"{client.url.rstrip('/')}/{path.name}", None, scratch)
+        try:
+            dust_map.open(scratch)
+        except _UNREADABLE:
+            raise client.error("what arrived is not the whole map") from None
+
+
+def _record_of(path: Path) -> Path:
+    return path.with_suffix(".provenance.json")
+
+
+def _record(dust_map: DustMap, path: Path, record: PathLike, endpoint: str) -> None:
+    write_provenance(
+        path, record, endpoint=endpoint, query=dust_map.doi, date=date_written(path)
+    )
+
+
 class DataverseClient(Client[Dataverse]):
     name = "Dataverse"
 
@@ -73,18 +96,17 @@ class DataverseClient(Client[Dataverse]):
         path = (folder / dust_map.path).resolve()
         by_hand = (
             f"Download {path.name} with a browser from https://doi.org/{dust_map.doi}"
-            f"{dust_map.mirror and f' or {dust_map.mirror}'} and save it as {path}"
+            f"{f' or {SDSS}' * (dust_map in SFD)} and save it as {path}"
         )
         if not path.exists():
             try:
-                number, md5 = self.persist(lambda: self._listed(dust_map))
-                url = f"{self.url}/api/access/datafile/{number}"
-                download(self, url, f"md5:{md5}", path)
+                endpoint = self._download(dust_map, path)
             except ServiceError as error:
                 raise ServiceError(f"{error}. {by_hand}") from None
+            _record(dust_map, path, _record_of(path), endpoint)
         try:
             dust_map.open(path)
-        except (OSError, ValueError, LookupError, TypeError) as error:
+        except _UNREADABLE as error:
             raise InputError(
                 f"{path}: is not the whole map: {error}. {by_hand}"
             ) from None
@@ -95,13 +117,33 @@ class DataverseClient(Client[Dataverse]):
         path = self.fetch(dust_map, data_folder())
         with replacing(link) as scratch:
             scratch.symlink_to(path)
-        write_provenance(
-            path,
-            provenance,
-            endpoint=self.url,
-            query=dust_map.doi,
-            date=date_written(path),
-        )
+        # The map may have come in an earlier run, or have been replaced since.
+        kept = read_provenance(_record_of(path)) if _record_of(path).exists() else None
+        if kept and (kept.date, kept.bytes) == (
+            date_written(path),
+            path.stat().st_size,
+        ):
+            write_text(_record_of(path).read_text(), provenance)
+        else:
+            _record(dust_map, path, provenance, "none: the file was in place")
+
+    def _download(self, dust_map: DustMap, path: Path) -> str:
+        """From the Dataverse, or else from a mirror. Returns who answered."""
+        try:
+            number, md5 = self.persist(lambda: self._listed(dust_map))
+            url = f"{self.url}/api/access/datafile/{number}"
+            download(self, url, f"md5:{md5}", path)
+            return self.url
+        except ServiceError as error:
+            failures = [str(error)]
+        for folder in self.service.sfd_folders if dust_map in SFD else ():
+            _log.warning("%s; trying %s", failures[-1], folder)
+            try:
+                _from_mirror(Client(self.service.replace(url=folder)), dust_map, path)
+                return folder
+            except ServiceError as error:
+                failures.append(str(error))
+        raise ServiceError(". ".join(failures))
 
     def _listed(self, dust_map: DustMap) -> tuple[int, str]:
         reply = self.session.get(

@@ -54,6 +54,17 @@ class Vizier(Service):
     """How many rows the table must have."""
 
 
+HARVARD = "https://dataverse.harvard.edu"
+SDSS = "https://svn.sdss.org/public/data/sdss/catalogs/dust/trunk/maps/"
+
+
 class Dataverse(Service):
-    url: Url = "https://dataverse.harvard.edu"
+    url: Url = HARVARD
     """The Dataverse that hosts the dust maps."""
+    sfd_mirrors: tuple[Url, ...] | None = None
+    """Folders to try for SFD if `url` fails. Default: SDSS's, if `url` is Harvard's."""
+
+    @property
+    def sfd_folders(self) -> tuple[str, ...]:
+        usual = (SDSS,) if self.url.rstrip("/") == HARVARD else ()
+        return usual if self.sfd_mirrors is None else self.sfd_mirrors

@@ -164,10 +164,11 @@ def _ratios(
     if "mag" not in columns:
         raise InputError("a dust map needs a column for mag")
     bands = {**(prior.bands if prior else {}), **stars.attrs.get("bands", {})}
-    if not dust_map.has_2015_layout and not given.keys() >= set(columns):
+    if dust_map.unlike_2015 and not given.keys() >= set(columns):
         raise InputError(
-            f"{dust_map.path}: is not Bayestar 2015, and later maps have other units; "
-            f"give the extinction of {' and '.join(columns)} for this map"
+            f"{dust_map.path}: is not Bayestar 2015, as {dust_map.unlike_2015}. Later "
+            f"maps have other units; give the extinction of {' and '.join(columns)} "
+            "for this map"
         )
     return extinction_ratios(columns, bands, given)
 

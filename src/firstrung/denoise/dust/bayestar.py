@@ -13,6 +13,7 @@ import numpy as np
 from astropy import units
 from astropy.coordinates import SkyCoord
 
+from firstrung.archives.bayestar_edition import unlike_2015
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.numerics.sphere import galactic
@@ -24,7 +25,6 @@ with warnings.catch_warnings():
     from dustmaps.bayestar import BayestarQuery
 
 _CHUNK = 32_768  # dustmaps holds several copies of every sample of every star.
-_MODULI_2015 = np.linspace(4, 19, 31)
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,12 @@ class SightLines:
 
 @dataclass(frozen=True)
 class DustMap:
+    """`unlike_2015` says how it differs from the map whose extinction is known."""
+
     path: Path
     query: Any
     simulated: bool
-
-    @property
-    def has_2015_layout(self) -> bool:
-        return np.array_equal(self.query.distmods.value, _MODULI_2015)
+    unlike_2015: str
 
     def reddening(self, lines: SightLines, distance: np.ndarray) -> np.ndarray:
         """The map's median E(B-V) at each `distance` (pc). NaN outside the map."""
@@ -81,7 +80,8 @@ def read_dust_map(path: PathLike) -> DustMap:
         with redirect_stdout(io.StringIO()):  # It prints its own timings.
             query = BayestarQuery(map_fname=path, version="bayestar2015")
         with h5py.File(path) as file:
-            return DustMap(Path(path), query, bool(file.attrs.get("simulated")))
+            simulated = bool(file.attrs.get("simulated"))
+            return DustMap(Path(path), query, simulated, unlike_2015(file))
     except (OSError, KeyError, ValueError) as error:
         reason = " ".join(str(error).split())
         raise InputError(
