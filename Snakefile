@@ -24,6 +24,7 @@ include: "workflow/rules/calibration.smk"
 include: "workflow/rules/tip_outputs.smk"
 include: "workflow/rules/denoise.smk"
 include: "workflow/rules/denoise_figures.smk"
+include: "workflow/rules/sky.smk"
 include: "workflow/rules/summary.smk"
 
 
@@ -55,6 +56,11 @@ rule tip:
 rule denoise:
     input:
         targets("denoise"),
+
+
+rule sky:
+    input:
+        targets("sky"),
 
 
 rule figures:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import glob
 import logging
+import shutil
 import signal
 import sys
 import traceback
@@ -47,6 +48,7 @@ def start_log(snakemake: Any) -> None:
     for output in map(Path, snakemake.output):  # A hard kill may have left a part.
         for part in output.parent.glob(f".partial-*-{glob.escape(output.name)}"):
             if part.name.split("-", 2)[2] == output.name:
+                shutil.rmtree(part, ignore_errors=True)
                 part.unlink(missing_ok=True)
     # As an exception, it lets a half-written file be removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -20,7 +20,7 @@ TINY = ROOT / "tests" / "workflow" / "tiny.yaml"
 # All that a shell, or Snakemake's formatting, might take for something else.
 AWKWARD = """it's a "{run}" $folder"""
 TABLES = (".csv", ".json", ".parquet")
-STAGES = {"all", "sample", "galaxies", "tip", "denoise", "figures"}
+STAGES = {"all", "sample", "galaxies", "tip", "denoise", "sky", "figures"}
 PLACEHOLDER = """
 for path in [*snakemake.output, *snakemake.log]:
     open(path, "w").write(repr([snakemake.input, snakemake.params]))
@@ -72,7 +72,9 @@ def snakemake(folder, *arguments, **keywords):
 
 def jobs_in(output):
     """How many jobs of each rule a run, or a dry run, has listed."""
-    names = re.findall(r"^ *(?:local)?rule (\w+):$", output, re.MULTILINE)
+    names = re.findall(
+        r"^ *(?:local)?(?:rule|checkpoint) (\w+):$", output, re.MULTILINE
+    )
     return Counter(name for name in names if name not in STAGES | {"notice_config"})
 
 
@@ -134,7 +136,9 @@ def rule_texts():
     """The text of each rule, by name."""
     files = sorted(ROOT.glob("workflow/rules/*.smk"))
     text = "\n".join(file.read_text() for file in files)
-    return dict(re.findall(r"^rule (\w+):\n((?:    .*\n)+)", text, re.MULTILINE))
+    return dict(
+        re.findall(r"^(?:rule|checkpoint) (\w+):\n((?:    .*\n)+)", text, re.MULTILINE)
+    )
 
 
 def downloads():
@@ -154,6 +158,16 @@ def assert_identical_tables(results, reference):
         n: (results / n).read_bytes() == (reference / n).read_bytes() for n in names
     }
     assert [str(name) for name in names if not same[name]] == []
+
+
+def assert_same_catalogue(folder, reference):
+    def files(folder):
+        paths = (path for path in folder.rglob("[!.]*.*"))
+        return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+    ours, theirs = files(folder), files(reference)
+    assert ours.keys() == theirs.keys() >= {Path("_regions.csv")}
+    assert [str(name) for name in ours if ours[name] != theirs[name]] == []
 
 
 def numbers_in(path):

@@ -16,6 +16,7 @@ _MODULES = {
     "denoise.prior.conditional.model": ["ConditionalPrior"],
     "denoise.prior.diagram.model": ["Prior"],
     "denoise.prior.stored": ["read_prior", "write_prior"],
+    "denoise.sky.run": ["denoise_sky"],
     "denoise.steps": ["apply_prior", "fit_prior", "posterior_pdf"],
     "xd.estimator": ["XD"],
     "errors": ["FirstrungError", "FitError", "InputError"],

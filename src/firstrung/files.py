@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -17,9 +18,23 @@ def is_path(value: Any) -> TypeGuard[PathLike]:
     return isinstance(value, str | os.PathLike)
 
 
+def are_paths(value: Any) -> TypeGuard[Sequence[PathLike]]:
+    return isinstance(value, list | tuple) and bool(value) and all(map(is_path, value))
+
+
 def name_of(table: Any, otherwise: str = "table") -> str:
-    """What messages call a table, which may be a path or in memory."""
+    """What messages call a table, which may be a path, several, or in memory."""
+    if are_paths(table):
+        return f"{table[0]}" + f" and {len(table) - 1} more" * (len(table) > 1)
     return str(table) if is_path(table) else otherwise
+
+
+def check_distinct(tables: Iterable[PathLike]) -> None:
+    seen = set()
+    for table in tables:
+        if (place := Path(table).resolve()) in seen:
+            raise InputError(f"{table}: is named twice")
+        seen.add(place)
 
 
 def check_outputs(
@@ -43,7 +58,10 @@ def check_outputs(
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path, with the same suffix, that becomes `path` on success."""
+    """Yield a scratch path, with the same suffix, that becomes `path` on success.
+
+    It may be made a file or a folder.
+    """
     path = Path(path)
     scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +69,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     finally:
+        shutil.rmtree(scratch, ignore_errors=True)
         scratch.unlink(missing_ok=True)
 
 

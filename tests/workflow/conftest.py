@@ -1,8 +1,13 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
+from bulk_sky import sky_files, write_file
 from workflows import TINY, snakemake
+
+from firstrung import denoise_sky
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +28,25 @@ def default_results(kept):
 def tiny_results(kept):
     snakemake(kept / "tiny", TINY)
     return kept / "tiny" / "results" / "tiny"
+
+
+@pytest.fixture(scope="session")
+def small_sky(tmp_path_factory):
+    """Three bulk files, and the catalogue that `denoise_sky` makes of them."""
+    folder, region_stars = tmp_path_factory.mktemp("bulk"), 20_000
+    truths = [write_file(folder, *file) for file in sky_files(480_000, 24)[12:15]]
+    tables = sorted(folder.iterdir())
+    denoise_sky(tables, folder / "sky", region_stars=region_stars)
+    pattern = str(folder / "GaiaSource_*")
+    gigabytes = 2.5e-9 * tables[0].stat().st_size
+    return SimpleNamespace(
+        tables=tables,
+        truth=pd.concat(truths),
+        catalogue=folder / "sky",
+        region_stars=region_stars,
+        settings={
+            "tables": pattern,
+            "region_stars": region_stars,
+            "gigabytes_per_job": gigabytes,
+        },
+    )

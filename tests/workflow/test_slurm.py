@@ -9,6 +9,7 @@ from workflows import (
     ROOT,
     TINY,
     assert_identical_tables,
+    assert_same_catalogue,
     call,
     command,
     jobs_in,
@@ -88,3 +89,12 @@ def test_slurm_gives_the_same_numbers(tmp_path, default_results):
     assert recent and all(state == "COMPLETED" for _, state, _, _ in recent)
     assert all(re.fullmatch(r"[\d:-]+", limit) for *_, limit in recent)
     assert "Nothing to be done" in snakemake(tmp_path, "-n")
+
+
+def test_each_region_of_a_sky_is_a_job(tmp_path, small_sky):
+    config = {"seed": 0, "denoise": {"sky": small_sky.settings}}
+    output = snakemake(tmp_path, config, "sky", *ON_SLURM)
+    catalogue = tmp_path / "results/default/sky/catalogue"
+    assert_same_catalogue(catalogue, small_sky.catalogue)
+    submitted = re.findall(r"has been submitted with SLURM jobid", output)
+    assert len(submitted) == jobs_in(output).total()

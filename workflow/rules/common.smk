@@ -64,7 +64,7 @@ STATE = Path(".snakemake", "firstrung")
 GIANTS_ARE_ON = SETTINGS.giants.source != "none"
 
 # Each stage adds the files that it ends in, and its lines of the summary.
-TARGETS = {"sample": [], "galaxies": [], "tip": [], "denoise": []}
+TARGETS = {"sample": [], "galaxies": [], "tip": [], "denoise": [], "sky": []}
 COMPARISONS = []
 
 # The report's topics, in order.

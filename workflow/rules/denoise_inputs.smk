@@ -2,6 +2,8 @@
 
 from firstrung.denoise.settings import Method
 
+READING = "columns", "bands", "extra_colours", "proper_motion", "paper", "release"
+
 
 def catalogue_options():
     """The options of each catalogue that is de-noised, by name."""
@@ -28,8 +30,7 @@ def options_named(wildcards, *keys):
 
 
 def reading_options(wildcards):
-    keys = "columns", "bands", "extra_colours", "proper_motion", "paper", "release"
-    return options_named(wildcards, *keys)
+    return options_named(wildcards, *READING)
 
 
 def posterior_options(wildcards):

@@ -1,5 +1,6 @@
 """`firstrung denoise`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,18 @@ def _switch(name: str, meaning: str) -> Any:
 
 
 @click.command()
-@click.argument("table", type=_FILE)
+@click.argument("tables", nargs=-1, required=True, metavar="TABLE...", type=_FILE)
 @click.option(
-    "--out", required=True, type=_FILE, help="The result: .parquet, .fits or .csv."
+    "--out",
+    required=True,
+    metavar="FILE|FOLDER",
+    help="The result: a .parquet, .fits or .csv file, or a folder for a catalogue in "
+    "regions.",
+)
+@click.option(
+    "--region-stars",
+    type=int,
+    help="With a folder, the most stars in one region. By default two million.",
 )
 @click.option(
     "--release",
@@ -100,24 +110,50 @@ def _switch(name: str, meaning: str) -> Any:
 @click.option("--pdfs", type=_FILE, help="Write every posterior's PDF here, as HDF5.")
 @figure_option
 @click.option("--seed", type=int, help="Of the fit's random choices.")
-def denoise(
-    table: str, out: str, save_prior: str | None, figure: str | None, **options: Any
-) -> None:
-    """Give TABLE's stars distances, with a prior learnt from the table itself.
+def denoise(tables: tuple[str, ...], out: str, **options: Any) -> None:
+    """Give the stars of each TABLE distances, with a prior learnt from the tables.
 
-    TABLE needs parallaxes and their errors. Magnitudes, colours, positions and proper
-    motions are used where it has them. Every row is written, in order; `flag` says
-    what a star lacked, or why its distance is in doubt.
+    They need parallaxes and their errors. Magnitudes, colours, positions and proper
+    motions are used where they have them. Every row is written; `flag` says what a star
+    lacked, or why its distance is in doubt.
+
+    A FILE gets all rows and columns in order, under one prior. A FOLDER gets a Parquet
+    catalogue of HEALPix regions, each with its own prior: use that for millions of
+    stars. If that run is stopped, the same command goes on with it.
     """
+    given = {name: value for name, value in options.items() if value is not None}
+    is_folder = out.endswith(os.sep) or not Path(out).suffix or Path(out).is_dir()
+    click.echo((_by_regions if is_folder else _as_one)(tables, out, **given))
+
+
+def _by_regions(tables: tuple[str, ...], out: str, **options: Any) -> str:
+    for name in sorted(options.keys() & {"save_prior", "figure", "pdfs"}):
+        raise click.UsageError(f"--{name.replace('_', '-')} needs a file as --out")
+
+    from firstrung.denoise.sky.run import denoise_sky
+    from firstrung.report.denoise_lines import describe_sky
+
+    return describe_sky(denoise_sky(tables, out, progress=True, **options), out)
+
+
+def _as_one(
+    tables: tuple[str, ...],
+    out: str,
+    save_prior: str | None = None,
+    figure: str | None = None,
+    **options: Any,
+) -> str:
+    if "region_stars" in options:
+        raise click.UsageError("--region-stars needs a folder as --out")
+
     from firstrung.denoise.pipeline import denoise_file
     from firstrung.denoise.prior.stored import write_prior
-    from firstrung.files import check_outputs
+    from firstrung.files import check_outputs, name_of
     from firstrung.report.denoise_lines import describe_run
 
-    inputs = [table, options["prior"], options["dust_map"]]
-    check_outputs(inputs, [out, save_prior, figure, options["pdfs"]])
-    given = {name: value for name, value in options.items() if value is not None}
-    result = denoise_file(table, out, progress=True, **given)
+    inputs = [*tables, options.get("prior"), options.get("dust_map")]
+    check_outputs(inputs, [out, save_prior, figure, options.get("pdfs")])
+    result = denoise_file(tables, out, progress=True, **options)
     if save_prior:
         write_prior(result.prior, save_prior)
     if figure:
@@ -125,6 +161,6 @@ def denoise(
         from firstrung.report.figures.style import save_figure, use_style
 
         use_style()
-        page = plot_diagnostic(result, Path(table).name)
+        page = plot_diagnostic(result, name_of([Path(t).name for t in tables]))
         save_figure(page, [figure], simulated=bool(result.table.attrs.get("simulated")))
-    click.echo(describe_run(result, out, given.get("zero_point", "auto").lower()))
+    return describe_run(result, out, options.get("zero_point", "auto").lower())

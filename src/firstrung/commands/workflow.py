@@ -37,7 +37,7 @@ def run(options: tuple[str, ...]) -> None:
 
     \b
         firstrung run --cores 2
-        firstrung run tip --cores 2    (or sample, galaxies, denoise, figures)
+        firstrung run tip --cores 2    (or sample, galaxies, denoise, sky, figures)
         firstrung run --cores 2 --configfile config/published.yaml
         firstrung run --profile workflow/profiles/slurm
         firstrung run --report report.html

@@ -2,9 +2,17 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from firstrung.denoise.settings import COMPONENTS, Components, Dust, Method, TableMethod
+from firstrung.denoise.settings import (
+    COMPONENTS,
+    REGION_STARS,
+    Components,
+    Dust,
+    Method,
+    RegionStars,
+    TableMethod,
+)
 from firstrung.settings import File, Name, Section
 
 
@@ -44,6 +52,28 @@ class Catalogue(InWorkflow, TableMethod):
     """A Bayestar 2015 file. Without one, the photometry is used as it is."""
 
 
+class Sky(TableMethod):
+    """More stars than one prior suits, de-noised by regions."""
+
+    tables: tuple[str, ...] = ()
+    """Files, or patterns such as `bulk/GaiaSource_*.csv.gz`. Results go to `sky/`."""
+    region_stars: RegionStars = REGION_STARS
+    """A HEALPix pixel with more rows than this is split into four."""
+    gigabytes_per_job: PositiveFloat = 2
+    """How much of the tables one job reads."""
+
+    @field_validator("tables", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _has_no_dust(self) -> Self:
+        if self.extinction:
+            raise ValueError("extinction ratios need a dust map, and a sky has none")
+        return self
+
+
 class Denoise(Section):
     enabled: bool = True
     """With false, nothing is de-noised."""
@@ -62,6 +92,7 @@ class Denoise(Section):
     hipparcos: Hipparcos = Hipparcos()
     catalogues: dict[Name, Catalogue] = {}
     """Users' own catalogues. Results go to `denoise/<name>/`."""
+    sky: Sky = Sky()
 
     @model_validator(mode="after")
     def _names_are_free(self) -> Self:

@@ -8,15 +8,20 @@ from pathlib import Path
 from firstrung.files import PathLike
 
 OUTDATED = "outdated"
+_FOLDER_MARK = ".snakemake_timestamp"
 
 
 def earlier_files(results: PathLike, time: float) -> list[str]:
-    """The files of a results folder from before `time`, but for those set aside."""
+    """The files of a results folder from before `time`, but for those set aside.
+
+    A folder that a rule has made counts as one file.
+    """
+    made = {mark.parent for mark in Path(results).rglob(_FOLDER_MARK)}
     return [
         str(path)
         for path in Path(results).rglob("*")
-        if not path.is_relative_to(Path(results, OUTDATED))
-        and not path.is_dir()
+        if not {Path(results, OUTDATED), *made} & {*path.parents}
+        and (path in made or not path.is_dir())
         and path.lstat().st_mtime < time
     ]
 

@@ -1,7 +1,7 @@
 """From a table of stars to de-noised parallaxes, in one call."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from firstrung.denoise.prior.subsample import Subsample
 from firstrung.denoise.reading import prepared, read_prepared, table_request
 from firstrung.denoise.settings import Dust, Options
 from firstrung.errors import FitError, InputError
-from firstrung.files import PathLike, check_outputs, is_path, name_of
+from firstrung.files import PathLike, are_paths, check_outputs, is_path, name_of
 from firstrung.tables.formats import output_format
 from firstrung.tables.read import (
     CHUNK_ROWS,
@@ -78,16 +78,21 @@ def denoise_table(table: Any, **options: Any) -> Denoised:
 
 
 def denoise_file(
-    path: PathLike, out: PathLike, *, pdfs: PathLike | None = None, **options: Any
+    path: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    pdfs: PathLike | None = None,
+    **options: Any,
 ) -> Denoised:
     """Write each row of `path`, with its own columns and the results, to `out`.
 
-    Memory does not grow with the table, unless there is a dust map. `pdfs` names an
-    HDF5 file for `pdf_file.write_pdfs`.
+    Several files with the same columns count as one table. Memory does not grow with
+    it, unless there is a dust map. `pdfs` names an HDF5 file for `write_pdfs`.
     """
     run = _Run(Options(**options), name_of(path))
     output_format(out)
-    inputs = filter(is_path, (path, run.options.prior, run.options.dust_map))
+    tables = path if are_paths(path) else [path]
+    inputs = filter(is_path, (*tables, run.options.prior, run.options.dust_map))
     check_outputs(inputs, [out, pdfs])
     checkpoint = Path(f"{out}.dust-checkpoint.npz")
 

@@ -8,6 +8,7 @@ from firstrung.releases import ReleaseChoice
 from firstrung.settings import Section, in_unit
 
 COMPONENTS = 128
+REGION_STARS = 2_000_000
 LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
 COLOURS = ("colour", *(f"colour_{number}" for number in range(2, 7)))
 
@@ -36,6 +37,7 @@ ZeroPoint = Annotated[
     _either("auto, none, or −1 to 1 mas"),
 ]
 Rounds = Annotated[int, Field(ge=1, le=100)]
+RegionStars = Annotated[int, Field(ge=1000)]
 
 
 class Method(Section):
@@ -113,4 +115,17 @@ class Options(TableMethod):
     def _extinction_acts(self) -> Self:
         if self.extinction and not self.dust_map:
             raise ValueError("extinction ratios need a dust map")
+        return self
+
+
+class SkyOptions(Options):
+    """The keywords of `denoise_sky`."""
+
+    region_stars: RegionStars = REGION_STARS
+    """A HEALPix pixel with more rows than this is split into four."""
+
+    @model_validator(mode="after")
+    def _suits_regions(self) -> Self:
+        if self.dust_map or self.samples:
+            raise ValueError("a dust map and samples need one file as the output")
         return self

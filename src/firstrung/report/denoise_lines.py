@@ -1,6 +1,6 @@
 """What `firstrung denoise` says when it is done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from firstrung.denoise.pipeline import Denoised
 from firstrung.denoise.prior.conditional.model import ConditionalPrior
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.screening import column
+from firstrung.denoise.settings import REGION_STARS
 from firstrung.releases import BIAS, LINDEGREN, RELEASES, UNTOLD
 
 _MOST_FAILURES = 4
@@ -16,13 +17,9 @@ _MOST_FAILURES = 4
 
 def describe_run(result: Denoised, out: str, zero_point: str) -> str:
     """`zero_point` is the user's choice."""
-    prior, flags = result.prior, dict(result.flags)
+    prior = result.prior
     stars = result.stars.dropna(subset=["parallax_mean"])
-    rows, plain = sum(flags.values()), flags.pop("", 0)
-    lines = [
-        f"{out}: {rows:,} rows, {plain:,} de-noised with no flag",
-        *(f"  {flag}: {count:,}" for flag, count in sorted(flags.items())),
-    ]
+    lines = _flag_lines(out, result.flags)
     if isinstance(prior, Prior):
         lines += _diagram_lines(prior)
     else:
@@ -33,7 +30,30 @@ def describe_run(result: Denoised, out: str, zero_point: str) -> str:
         gain = (column(stars, "parallax_error") / stars["parallax_std"]).median()
         split = stars["multimodal"].mean()
         lines.append(f"Median gain in precision: {gain:.2f}; multimodal: {split:.1%}")
+    if sum(result.flags.values()) > REGION_STARS:
+        lines.append("With a folder as --out, each region gets its own prior")
     return "\n".join(lines + ["SIMULATED DATA"] * bool(stars.attrs.get("simulated")))
+
+
+def describe_sky(index: pd.DataFrame, out: str) -> str:
+    """`index` is what `gather_regions` returns."""
+    counts = index.loc[:, "repeats":].sum()
+    flags = counts.drop("repeats").rename({"no_flag": ""})
+    lines = _flag_lines(out, flags.to_dict())
+    lines.append(f"Regions: {len(index):,}, of up to {index['rows'].max():,} rows")
+    lines.append(f"Release: {index.attrs['release']}")
+    lines.append(f"Zero point: {index.attrs['zero_point']}")
+    if repeats := counts["repeats"]:
+        lines.append(f"{repeats:,} rows repeat a source_id: do the tables overlap?")
+    return "\n".join(lines + ["SIMULATED DATA"] * index.attrs["simulated"])
+
+
+def _flag_lines(out: str, flags: Mapping[str, int]) -> list[str]:
+    rows, plain = sum(flags.values()), flags.get("", 0)
+    return [
+        f"{out}: {rows:,} rows, {plain:,} de-noised with no flag",
+        *(f"  {flag}: {count:,}" for flag, count in sorted(flags.items()) if flag),
+    ]
 
 
 def _diagram_lines(prior: Prior) -> Iterator[str]:

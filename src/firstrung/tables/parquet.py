@@ -45,8 +45,10 @@ def write_parquet(tables: Pieces, attrs: dict[str, Any], path: Path) -> None:
     schema = first.schema.with_metadata({_ATTRS_KEY: json.dumps(attrs)})
     # Measurements seldom repeat; looking for repeats would take longest.
     texts = [field.name for field in schema if not pa.types.is_primitive(field.type)]
+    # By the range of an identifier or a pixel, a reader can skip whole groups of rows.
+    keys = [field.name for field in schema if pa.types.is_integer(field.type)]
     with pq.ParquetWriter(
-        path, schema, use_dictionary=texts, write_statistics=False
+        path, schema, use_dictionary=texts, write_statistics=keys
     ) as writer:
         for table in chain([first], tables):
             writer.write_table(table, row_group_size=_GROUP_ROWS)

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from firstrung.errors import InputError
-from firstrung.files import PathLike, is_path, name_of
+from firstrung.files import PathLike, are_paths, check_distinct, is_path, name_of
 from firstrung.tables.cells import settle_types, with_types
 from firstrung.tables.formats import open_file, output_format
 from firstrung.tables.matching import Plan, make_plan
@@ -24,6 +24,7 @@ from firstrung.tables.source import (
     MAX_ROWS_IN_MEMORY,
     Pieces,
     Source,
+    joined,
 )
 from firstrung.tables.values import Standardiser
 
@@ -101,7 +102,7 @@ def standardise(
 
 
 def iter_stars(
-    path: PathLike,
+    path: PathLike | Sequence[PathLike],
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
@@ -109,8 +110,11 @@ def iter_stars(
     bands: Sequence[Bands] | None = None,
     rows: int = CHUNK_ROWS,
 ) -> Iterator[pd.DataFrame]:
-    """`read_stars` in chunks of `rows`, each indexed from 0."""
-    with _naming(path):
+    """`read_stars` in chunks of `rows`, each indexed from 0.
+
+    Several files with the same columns are read as one table.
+    """
+    with _naming(name_of(path)):
         source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
         types = settle_types(source.pieces(plan.columns)) if source.headings else {}
@@ -119,7 +123,7 @@ def iter_stars(
 
 
 def iter_rows_and_stars(
-    path: PathLike,
+    path: PathLike | Sequence[PathLike],
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
@@ -137,7 +141,7 @@ def iter_rows_and_stars(
         bound_for: The file to which the table's own columns will be written. They are
             then `carried` in Arrow's types, and from text to text letter for letter.
     """
-    with _naming(path):
+    with _naming(name_of(path)):
         source = _open(path)
         plan = _plan(source, required, optional, columns, bands)
         to_text = bound_for and output_format(bound_for) in ("csv", "tsv")
@@ -172,12 +176,28 @@ def _naming(name: PathLike) -> Iterator[None]:
 
 
 def _open(table: Any, *, whole: bool = False) -> Source:
+    if are_paths(table):
+        return _open(table[0], whole=whole) if len(table) == 1 else _open_all(table)
     source = open_file(Path(table)) if is_path(table) else open_object(table)
     if whole and is_path(table) and Path(table).stat().st_size > MAX_BYTES_IN_MEMORY:
         raise InputError(f"is over {MAX_BYTES_IN_MEMORY / 1e9:g} GB, the limit")
     if len(source.names) > MAX_COLUMNS:
         raise InputError(f"has over {MAX_COLUMNS:,} columns, the limit")
     return source
+
+
+def _open_all(paths: Sequence[PathLike]) -> Source:
+    def opened(path: PathLike) -> Source:
+        def pieces(columns: Sequence[str]) -> Pieces:
+            with _naming(path):
+                yield from source.pieces(columns)
+
+        with _naming(path):
+            source = _open(path)
+        return replace(source, pieces=pieces)
+
+    check_distinct(paths)
+    return joined({str(path): opened(path) for path in paths})
 
 
 def _whole(source: Source, columns: Sequence[str]) -> pa.Table:

@@ -1,10 +1,12 @@
 """What every format's reader gives: an opened table, not yet in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+
+from firstrung.errors import InputError
 
 MAX_COLUMNS = 5_000
 MAX_ROWS_IN_MEMORY = 100_000_000
@@ -32,6 +34,28 @@ class Source:
     attrs: dict[str, Any] = field(default_factory=dict)
     rows: int | None = None
     headings: list[str] | None = None
+
+
+def joined(sources: Mapping[str, Source]) -> Source:
+    """Tables, by name, one below the other. Their columns may be in any order."""
+    first, *_ = sources.values()
+    for name, source in sources.items():
+        for column in sorted({*first.names} ^ {*source.names}):
+            verb = "lacks" if column in first.names else "also has"
+            raise InputError(f"{name} {verb} the column {column}")
+        if bool(first.headings) != bool(source.headings):
+            raise InputError(f"{name} and the first are not both plain text")
+        for key in sorted({*first.attrs, *source.attrs}):
+            if first.attrs.get(key) != source.attrs.get(key):
+                raise InputError(f"{name} and the first differ in: {key}")
+
+    def pieces(columns: Sequence[str]) -> Pieces:
+        schemas = [next(one.pieces(columns)).schema for one in sources.values()]
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+        for source in sources.values():
+            yield from (piece.cast(schema) for piece in source.pieces(columns))
+
+    return Source(first.names, pieces, first.attrs, headings=first.headings)
 
 
 def distinct(names: Sequence[str]) -> list[str]:

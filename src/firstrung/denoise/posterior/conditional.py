@@ -53,7 +53,8 @@ def batches(
 ) -> Iterator[Batch]:
     """The posteriors of the rows that have one. `flags` is filled meanwhile."""
     flags[:] = screen(stars, prior)
-    rows = np.flatnonzero(has_parallax(stars))
+    if not len(rows := np.flatnonzero(has_parallax(stars))):
+        return
     table = stars if len(rows) == len(stars) else stars.iloc[rows]
     seen, shared = prior.see(table), column(table, "shared_error")
     parallax = column(table, "parallax") - column(table, "zero_point")
