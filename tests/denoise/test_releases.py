@@ -120,6 +120,12 @@ def test_a_doubtful_release_is_refused(stars, choice, message):
         read(stars, release=choice)
 
 
+def test_the_parallax_of_another_release_does_not_get_the_bias():
+    stars = DR4.assign(dr3_parallax=1.0, dr3_parallax_error=0.1)
+    with pytest.raises(InputError, match="dr3_parallax is of DR3"):
+        read(stars, columns={"parallax": "dr3_parallax"})
+
+
 def test_a_bias_keeps_its_unit_and_a_missing_one_is_not_replaced():
     stars = DR4.assign(**{BIAS: 1000 * DR4[BIAS]})
     stars.loc[:1, BIAS] = np.nan, -9999

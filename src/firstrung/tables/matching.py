@@ -91,8 +91,10 @@ def make_plan(
         if recipes.get("mag") in recipes[name].parts
     }
     labels = {name: label for name, label in labels.items() if label}
-    asked = names if "release" in optional else []
-    return Plan(recipes, labels, shared, signs_in_names(asked), telling_columns(asked))
+    if "release" not in optional:
+        return Plan(recipes, labels, shared, {}, [])
+    signs = signs_in_names(names, chosen.get("parallax", ""))
+    return Plan(recipes, labels, shared, signs, telling_columns(names))
 
 
 def _stem(name: str) -> str:

@@ -1,5 +1,6 @@
 """What a table's columns say of its Gaia release. `releases.release_of` weighs that."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
@@ -12,14 +13,17 @@ from firstrung.tables.names import DESIGNATIONS, key
 _EPOCH = "ref_epoch"
 
 
-def signs_in_names(names: Sequence[str]) -> dict[str, str]:
+def signs_in_names(names: Sequence[str], parallax: str) -> dict[str, str]:
+    """`parallax` is the column that the user chose for it, such as dr3_parallax."""
     keys = set(map(key, names))
-    return {
+    signs = {
         column: release.name
         for release in (DR3, DR4)
         for column in release.own_columns
         if key(column) in keys
     }
+    named = re.search(r"e?dr\d", parallax.lower())
+    return signs | ({parallax: named[0]} if named else {})
 
 
 def telling_columns(names: Sequence[str]) -> list[str]:
