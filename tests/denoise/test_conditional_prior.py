@@ -109,12 +109,13 @@ def test_a_galaxy_beyond_the_shared_error_is_flagged(cone):
 def test_nothing_is_applied_twice(cone, name, message):
     stars = cone[:5].rename(columns={"parallax": name}).assign(nueff=1.5)
     with pytest.raises(InputError, match=message):
-        denoise_table(stars, columns={"parallax": name})
+        denoise_table(stars, columns={"parallax": name}, release="dr3")
 
 
 def test_one_missing_ecliptic_latitude_costs_one_zero_point(cone):
     stars = cone[:3].drop(columns=["ra", "dec"])
-    found = denoise_table(stars.assign(nueff=1.5, ecl_lat=[30, np.nan, 30])).table
+    stars = stars.assign(nueff=1.5, ecl_lat=[30, np.nan, 30])
+    found = denoise_table(stars, release="dr3").table
     assert (found["zero_point"] != 0).tolist() == [True, False, True]
 
 

@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from loopback import Archives
 from numpy.testing import assert_allclose
 from workflows import snakemake
 
 from firstrung import Calibration, InputError, Priors, read_table, write_table
 from firstrung.archives.criteria import Match
+from firstrung.archives.settings import Tap
+from firstrung.archives.tap import TapClient
+from firstrung.config.giants import Giants
 from firstrung.numerics.sphere import angles, moved
 from firstrung.releases import BIAS, DR3, DR4
 from firstrung.sample.chain import build_sample
@@ -55,6 +59,17 @@ def test_both_layouts_give_the_same_giants(sky, dr4, maps):
     assert ours["source_id"].equals(theirs["source_id"])
     assert_allclose(ours["parallax"], theirs["parallax"])
     assert (ours.attrs["release"], theirs.attrs["release"]) == ("dr4", "dr3")
+
+
+def test_dr4_comes_from_the_archive_with_its_bias(dr4, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIRSTRUNG_DATA", str(tmp_path))
+    query = Giants(source="archives", release="dr4").query
+    with Archives({"gaiadr4.gaia_source": dr4[:300]}) as server:
+        rows = TapClient(Tap(f"{server.url}/tap")).download(query.astrometry()).table
+    found = correct_parallaxes(rows)
+    raw = dr4.set_index("source_id").loc[found["source_id"]]
+    assert len(found) > 50
+    assert_allclose(found["parallax"], raw["parallax"] - raw[BIAS])
 
 
 def test_positions_are_moved_from_the_epoch_of_their_release(sky, dr4):
