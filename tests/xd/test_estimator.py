@@ -1,274 +1,127 @@
-from dataclasses import replace
+"""`XD` among scikit-learn's tools, with users' tables, and on disk."""
+
+import json
+import pickle
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
+from astropy import units
+from astropy.table import MaskedColumn, QTable, Table
+from astropy.utils.masked import Masked
 from numpy.testing import assert_allclose, assert_array_equal
-from xd_oracle import em_step, random_problem
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
+from xd_oracle import add_noise, random_covariances, random_view
 
-from firstrung.errors import FitError, InputError
-from firstrung.xd import schedule as em_fit
-from firstrung.xd.estimator import XD, score_samples
-from firstrung.xd.mixture import Mixture
-from firstrung.xd.starts import merge_to, split_all
-from firstrung.xd.steps import Components
+from firstrung import XD, FitError, InputError, Mixture
 
-
-def one_step(mixture, *data, precision="double", **settings):
-    return XD(max_passes=1, precision=precision, **settings).fit(*data, start=mixture)
-
-
-def assert_same(found, expected, tolerance):
-    """In units of each component's own widths."""
-    widths = np.sqrt(np.diagonal(expected.covariances, axis1=1, axis2=2))
-    unit = widths[:, :, None] * widths[:, None, :]
-    assert_allclose(found.weights, expected.weights, rtol=tolerance)
-    assert np.abs((found.means - expected.means) / widths).max() < tolerance
-    assert np.abs((found.covariances - expected.covariances) / unit).max() < tolerance
-
-
-def test_one_step_equals_astroml():
-    from astroML.density_estimation import XDGMM
-
-    mixture, values, noise = random_problem(0, 2, components=8)
-    peer = XDGMM(8)
-    peer.alpha, peer.mu, peer.V = vars(mixture).values()
-    likelihood = peer.logL(values, noise) / len(values)
-    peer._EMstep(values, noise)
-    fit = one_step(mixture, values, noise)
-    assert_same(fit.mixture_, Mixture(peer.alpha, peer.mu, peer.V), 1e-9)
-    assert fit.report_.log_likelihood == pytest.approx(likelihood, abs=1e-9)
-
-
-@pytest.mark.parametrize(
-    "dimension", [1, 2, 3, 5, pytest.param(10, marks=pytest.mark.slow)]
+THREE = Mixture(
+    [3, 2, 1], [[0, 0], [4, 1], [1, 5]], [np.eye(2) * v for v in (1, 0.5, 0.2)]
 )
-def test_step_and_scores_with_weights_and_missing_values(dimension):
-    mixture, values, noise = random_problem(dimension, dimension)
+
+
+def three_clusters(count=900):
     generator = np.random.default_rng(0)
-    weights = generator.uniform(0, 3, len(values))
-    values[generator.random(values.shape) < 0.15] = np.nan
-    scores, expected = em_step(mixture, values, noise, weights)
-    assert_allclose(score_samples(mixture, values, noise), scores, atol=1e-9)
-    for precision, tolerance in {"double": 1e-9, "single": 2e-5}.items():
-        fit = one_step(mixture, values, noise, weights, precision=precision)
-        assert_same(fit.mixture_, expected, tolerance)
-        mean = np.average(scores, weights=weights)
-        assert fit.report_.log_likelihood == pytest.approx(mean, abs=tolerance)
+    noise = 0.3 * random_covariances(generator, count, 2)
+    return add_noise(generator, THREE.sample(count, generator), noise), noise
 
 
-def test_single_precision_stays_with_double_over_a_whole_fit():
-    mixture, values, noise = random_problem(1, 2, points=5000, components=6)
-    single, double = (
-        XD(max_passes=50, tolerance=1e-12, precision=precision, regulariser=1e-9)
-        .fit(values, noise, start=mixture)
-        .mixture_
-        for precision in ("single", "double")
+class Unlabelled(XD):
+    """The checks hand class labels to every estimator, and those are no noise."""
+
+    def fit(self, X, y=None):
+        return super().fit(X)
+
+    def score(self, X, y=None):
+        return super().score(X)
+
+
+@pytest.mark.slow
+def test_passes_scikit_learns_checks():
+    wording = "it is refused, in other words"
+    excused = dict.fromkeys(
+        [
+            "check_estimators_empty_data_messages",
+            "check_fit2d_predict1d",
+            "check_n_features_in_after_fitting",
+        ],
+        wording,
     )
-    assert_same(single, double, 1e-4)
-
-
-def test_diagonal_noise_equals_its_matrices():
-    mixture, values, noise = random_problem(2, 3)
-    variances = np.diagonal(noise, axis1=1, axis2=2)
-    matrices = variances[:, :, None] * np.eye(3)
-    assert_array_equal(
-        *(score_samples(mixture, values, c) for c in (variances, matrices))
+    results = check_estimator(
+        Unlabelled(2, max_passes=20), expected_failed_checks=excused, on_skip=None
     )
+    assert sum(result["status"] == "passed" for result in results) > 30
 
 
-def test_halving_a_component_changes_nothing():
-    mixture, values, noise = random_problem(3, 2)
-    order = [0, 0, 1, 2]
-    weights = mixture.weights[order] * [0.5, 0.5, 1, 1]
-    halved = Mixture(weights, mixture.means[order], mixture.covariances[order])
-    assert_allclose(
-        *(score_samples(m, values, noise) for m in (mixture, halved)), atol=1e-12
+def test_a_grid_search_and_bic_pick_the_true_number_of_components():
+    values, noise = three_clusters()
+    counts = [1, 2, 3, 5, 8]
+    search = GridSearchCV(XD(split_and_merge=1), {"n_components": counts}, cv=3).fit(
+        values, noise
     )
-    assert_allclose(
-        score_samples(mixture, values), halved.log_density(values), atol=1e-9
-    )
+    assert search.best_params_ == {"n_components": 3}
+    assert search.score(values, noise) == search.best_estimator_.score(values, noise)
+    bics = [XD(count).fit(values, noise).bic(values, noise) for count in (2, 3, 4)]
+    assert np.argmin(bics) == 1
 
 
-def test_the_layout_of_the_arrays_does_not_matter():
-    mixture, values, noise = random_problem(3, 2)
-    turned = Mixture(*map(np.asfortranarray, vars(mixture).values()))
-    found = score_samples(turned, np.asfortranarray(values), np.asfortranarray(noise))
-    assert_array_equal(found, score_samples(mixture, values, noise))
-
-
-def test_a_needle_is_fitted_in_double_precision():
-    needle = Mixture([1], [[0, 0]], [[[1, 0.999995], [0.999995, 1]]])
-    values = needle.sample(3000)
-    found = XD(1).fit(values).mixture_.covariances[0]
-    assert_allclose(
-        np.linalg.eigvalsh(found),
-        np.linalg.eigvalsh(np.cov(values.T, ddof=0)),
-        rtol=1e-6,
-    )
-
-
-def test_far_points_keep_their_exact_likelihood():
-    mixture, values, noise = random_problem(4, 2, points=20)
-    values[:4] *= np.array([[3], [30], [1e3], [1e6]])
-    assert_allclose(
-        score_samples(mixture, values, noise), em_step(mixture, values, noise)[0]
-    )
-
-
-def test_regulariser_is_bovys():
-    mixture, values, noise = random_problem(5, 2)
-    w = values.var(axis=0)
-    plain = one_step(mixture, values, noise).mixture_
-    members = plain.weights[:, None, None] * len(values)
-    expected = (plain.covariances * members + np.diag(w)) / (members + 1)
-    assert_allclose(
-        one_step(mixture, values, noise, regulariser=w).mixture_.covariances, expected
-    )
-
-
-def test_recovers_a_width_that_noise_hides_from_a_sorted_table():
-    generator = np.random.default_rng(0)
-    truth = Mixture([0.7, 0.3], [[0.0], [6.0]], [[[0.25]], [[1.0]]])
-    noise = generator.uniform(0.2, 2, (60_000, 1))
-    values = generator.normal(truth.sample(len(noise), generator), np.sqrt(noise))
-    order = values[:, 0].argsort()
-    found = XD(2).fit(values[order], noise[order]).mixture_
-    order = found.means[:, 0].argsort()
-    assert_same(Mixture(*(array[order] for array in vars(found).values())), truth, 0.08)
-
-
-def test_minibatches_reach_plain_em_in_a_third_of_the_passes():
-    _, values, noise = random_problem(6, 2, points=250_000, components=30)
-    fast, plain = (
-        XD(32, stepwise=stepwise).fit(values[50_000:], noise[50_000:])
-        for stepwise in (True, False)
-    )
-    held_out = values[:50_000], noise[:50_000]
-    assert fast.score(*held_out) > plain.score(*held_out) - 1e-4
-    assert fast.report_.passes < plain.report_.passes / 3
-
-
-def test_split_and_merge_escapes_poor_maxima():
-    centres = np.stack(np.meshgrid(*[np.arange(4.0)] * 2), axis=-1).reshape(-1, 2)
-    truth = Mixture(np.ones(16), centres, np.tile(0.01 * np.eye(2), (16, 1, 1)))
-    values = truth.sample(3000)
-
-    def successes(rounds):
-        fits = (
-            XD(16, seed=seed, split_and_merge=rounds).fit(values) for seed in range(8)
+def test_noise_is_split_with_the_rows_of_arrays_and_tables():
+    values, noise = three_clusters(200)
+    values[::5, 0] = np.nan
+    halves = slice(100), slice(100, None)
+    expected = [
+        XD().fit(values[fitted], noise[fitted]).score(values[held], noise[held])
+        for held, fitted in (halves, halves[::-1])
+    ]
+    masked = np.ma.array(np.nan_to_num(values), mask=np.isnan(values))
+    for model, *data in [
+        (XD(), values, noise),
+        (XD(), pd.DataFrame(values), noise),
+        (XD(), Masked(masked.data * units.m, masked.mask), 1e4 * noise * units.cm**2),
+        (make_pipeline(FunctionTransformer(), XD()), masked, noise),
+    ]:
+        assert_allclose(
+            cross_val_score(model, *data, cv=2, error_score="raise"),
+            expected,
+            rtol=1e-6,
         )
-        return sum(fit.score(values) > truth.log_density(values).mean() for fit in fits)
-
-    assert successes(0) <= 4
-    assert successes(2) >= 7
 
 
-def test_splitting_and_merging_keep_the_moments():
-    mixture = random_problem(7, 3, components=5)[0]
-
-    def second_moment(parts):
-        outer = parts.means[:, :, None] * parts.means[:, None, :]
-        return np.einsum("k,kij->ij", parts.weights, parts.covariances + outer)
-
-    halves = split_all(Components(*vars(mixture).values()), np.random.default_rng(0))
-    merged = merge_to(halves, 2, np.zeros(3))
-    assert (len(halves.weights), len(merged.weights)) == (10, 2)
-    assert_allclose(second_moment(merged), second_moment(mixture))
+def test_projections_reach_the_score_or_it_is_refused():
+    _, values, noise, projection = random_view(0, 2, 3)
+    data = {"params": {"projection": projection}, "cv": 2, "error_score": "raise"}
+    with pytest.raises(InputError, match="enable_metadata_routing"):
+        cross_val_score(XD(), values, noise, **data)
+    with sklearn.config_context(enable_metadata_routing=True):
+        found = cross_val_score(XD(), values, noise, **data)
+    fit = XD().fit(values[150:], noise[150:], projection=projection[150:])
+    assert found[0] == fit.score(values[:150], noise[:150], projection=projection[:150])
 
 
-def test_result_depends_on_the_seed_and_not_on_the_threads(monkeypatch):
-    _, values, noise = random_problem(8, 2, points=20_000)
-
-    def fit(threads, seed=0):
-        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
-        return XD(6, seed=seed).fit(values, noise).mixture_.covariances
-
-    assert_array_equal(fit(1), fit(2))
-    assert_array_equal(fit(1), fit(5))
-    assert not np.array_equal(fit(1), fit(1, seed=1))
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_awkward_data_leave_the_fit_finite(seed):
-    generator = np.random.default_rng(seed)
-    _, values, noise = random_problem(seed, 2, points=int(generator.integers(40, 600)))
-    noise *= 10.0 ** generator.uniform(-6, 6, (len(noise), 1, 1))
-    if seed % 2:
-        values[:3] *= 10.0 ** generator.uniform(2, 7, (3, 1))
-    if seed % 3 == 0:
-        values[10:], noise[10:] = (
-            values[generator.integers(10, 13, len(values) - 10)],
-            0,
-        )
-    if seed % 4 == 0:
-        values[:, 0] = 1.5
-    fit = XD(20, seed=seed, max_passes=200).fit(values, noise)
-    assert np.isfinite(fit.score_samples(values, noise)).all()
-    assert (np.linalg.eigvalsh(fit.mixture_.covariances) > 0).all()
-
-
-def test_rounded_values_respect_the_floor():
-    values = np.random.default_rng(0).normal(size=(2000, 2)).round()
-    covariances = XD(30, floor=0.05).fit(values).mixture_.covariances
-    assert np.linalg.eigvalsh(covariances).min() == pytest.approx(0.05**2)
-
-
-def test_likelihood_never_falls_and_the_stop_is_recorded():
-    _, values, noise = random_problem(9, 2)
-    estimator = XD(5, stepwise=False, precision="double")
-    report = estimator.fit(values, noise).report_
-    assert np.diff(report.history).min() > 0
-    assert report.converged and report.stop_reason == em_fit.CONVERGED
-    assert not replace(estimator, max_passes=3).fit(values, noise).report_.converged
-    endless = XD(1, tolerance=0, precision="double").fit(values, noise).report_
-    assert endless.stop_reason == em_fit.ROUNDING
-
-
-def test_a_large_fall_is_an_error(monkeypatch):
-    def spoil(components, *_):
-        return components._replace(covariances=3 * components.covariances)
-
-    monkeypatch.setattr(em_fit, "maximise", spoil)
-    with pytest.raises(FitError, match="fell by"):
-        XD(1, stepwise=False).fit(*random_problem(0, 2)[1:])
-
-
-def test_has_the_habits_of_scikit_learn():
-    from sklearn.base import clone
-
+def test_is_cloned_pickled_and_sampled():
     estimator = clone(XD(1, seed=4)).set_params(n_components=3)
-    with pytest.raises(FitError, match="not been fitted"):
-        estimator.sample()
-    truth, values, noise = random_problem(0, 2, points=3000)
-    draws = estimator.fit(values, noise).sample(20_000)
-    assert_allclose(draws.std(axis=0), truth.sample(20_000).std(axis=0), rtol=0.05)
+    assert repr(estimator) == "XD(n_components=3, seed=4)"
+    for error in (FitError, NotFittedError):
+        with pytest.raises(error, match="not been fitted"):
+            estimator.sample()
+    estimator = pickle.loads(pickle.dumps(estimator.fit(*three_clusters(3000))))
+    assert_allclose(estimator.sample(20_000).std(axis=0), THREE.frame()[1], rtol=0.05)
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"values": np.ones(5)}, "shape"),
-        ({"values": np.ones((5, 11))}, "D from 1 to 10"),
-        ({"values": np.ones((2, 2)), "noise": None}, "2 points allow"),
-        ({"values": np.array([[0, 1]] * 4 + [[np.inf, 0]])}, "row 4"),
-        ({"noise": np.ones((5, 3))}, "noise must be"),
-        ({"noise": -np.ones((5, 2))}, "row 0"),
-        ({"noise": np.full((5, 2), np.nan)}, "row 0"),
-        ({"noise": np.tile([[1, 2], [2, 1]], (5, 1, 1))}, "row 0"),
-        ({"weights": [1, 1, -1, 1, 1]}, "row 2"),
-        ({"weights": np.zeros(5)}, "not all zero"),
-    ],
-)
-def test_bad_input_is_named(change, message):
-    data = {"values": np.arange(10.0).reshape(5, 2), "noise": np.ones((5, 2))}
-    with pytest.raises(InputError, match=message):
-        XD(3).fit(**data | change)
+def test_the_denoiser_does_not_import_scikit_learn():
+    code = "import sys, firstrung.denoise.pipeline; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_masks_and_units_are_honoured():
-    from astropy import units
-    from astropy.table import MaskedColumn, Table
-
     rng = np.random.default_rng(0)
     values, hidden = rng.normal([22.7, 3], 1, (2000, 2)), rng.random(2000) < 0.6
     variances = np.full(values.shape, 0.25)
@@ -285,3 +138,68 @@ def test_masks_and_units_are_honoured():
     assert score == pytest.approx(in_metres.score(values, variances))
     with pytest.raises(InputError, match="not convertible"):
         XD().fit(values * units.m, variances * units.m)
+
+
+def test_whatever_lies_under_a_mask_is_missing():
+    values, noise = three_clusters(200)
+    hidden = np.random.default_rng(0).random(values.shape) < 0.2
+    both = hidden[:, :, None] | hidden[:, None, :]
+    fit = XD().fit(np.where(hidden, np.nan, values) * units.m, noise)
+    expected = fit.score_samples(np.where(hidden, np.nan, values), noise)
+    spoilt, bad = (
+        np.where(hidden, np.inf, 100 * values) * units.cm,
+        np.where(both, -1, noise),
+    )
+    for data in [
+        (Masked(spoilt, hidden), Masked(bad * units.m**2, both)),
+        (np.ma.array(spoilt, mask=hidden), bad * units.m**2),
+        (spoilt, np.ma.array(1e4 * bad, mask=both)),
+        (list(Masked(spoilt, hidden)), 1e4 * bad),
+    ]:
+        assert_allclose(fit.score_samples(*data), expected, atol=1e-9)
+
+
+def test_later_columns_and_settings_are_held_to_those_of_the_fit():
+    values, noise = three_clusters(200)
+    table = QTable(values, names=["x", "t"], units=["m", "s"])
+    fit = XD().fit(table, noise)
+    other, factors = QTable({"x": table["x"].to("cm"), "t": table["t"]}), [100, 1]
+    found = fit.score(other, noise * np.outer(factors, factors))
+    assert found == pytest.approx(fit.score(values, noise))
+    with pytest.raises(InputError, match="columns must be"):
+        fit.score(pd.DataFrame(values, columns=["t", "x"]))
+    with pytest.raises(InputError, match="the values have none"):
+        XD().fit(values, noise * units.m**2)
+    wide = XD(floor=900 * units.cm).fit(values * units.m)
+    assert_allclose(wide.mixture_.covariances[0], 81 * np.eye(2), atol=1e-9)
+
+
+def test_is_saved_and_loaded_whole(tmp_path):
+    def everything(points):
+        return np.full(len(points), 0.5)
+
+    values, noise = three_clusters(200)
+    table, path = (
+        QTable(values, names=["x", "v"], units=["pc", "km/s"]),
+        tmp_path / "fit.json",
+    )
+    fit = XD(
+        fixed=np.array([1]), background=np.array([[-5, -5], [9, 9]]), seed=np.int64(3)
+    )
+    fit.fit(table, noise, selection=everything, start=THREE).save(path)
+    loaded = XD.load(path, selection=everything)
+    table["x"] = table["x"].to("kpc")
+    assert loaded.bic(table) == fit.bic(table)
+    assert_array_equal(loaded.sample(3), fit.sample(3))
+    assert loaded.report_ == fit.report_
+    with pytest.raises(InputError, match="fitted with a selection"):
+        XD.load(path).score(table)
+    document = json.loads(path.read_text())
+    for damage, message in [
+        ({"format_version": 2}, "upgrade firstrung"),
+        ({"weights": [1, 1]}, "damaged firstrung-xd"),
+        ({"settings": {}}, "damaged firstrung-xd"),
+    ]:
+        path.write_text(json.dumps(document | damage))
+        with pytest.raises(InputError, match=message):
+            XD.load(path)

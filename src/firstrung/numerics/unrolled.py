@@ -32,10 +32,15 @@ class _Traced:
     value: Any
 
     __add__ = __radd__ = _operator("fadd")
-    __mul__ = __rmul__ = _operator("fmul")
     __sub__ = _operator("fsub")
     __rsub__ = _operator("fsub", reflected=True)
     __rtruediv__ = _operator("fdiv", reflected=True)
+
+    def __mul__(self, other: Any) -> Any:
+        """A constant zero leaves no code. The compiler keeps it, for fear of NaN."""
+        return 0 if other == 0 else _operator("fmul")(self, other)
+
+    __rmul__ = __mul__
 
     def like(self, other: Any) -> "_Traced":
         """`other`, with a Python constant taken in this number's precision."""
@@ -49,7 +54,7 @@ class _Traced:
 
 
 def unrolled(length: int | None = None) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function of equally long tuples, which it sees as lists.
+    """Compile a function of tuples, which it sees as lists.
 
     Kernels call it with one argument, the tuple of its arguments; a plain number
     among them stays a number. It returns `length` numbers, or else as many as its
@@ -87,9 +92,36 @@ def _gather(context: Any, array: Any, start: Any, stride: Any, like: Any) -> Any
         first = builder.gep(data, [values[1]], inbounds=True)
         steps = (builder.mul(values[2], values[2].type(n)) for n in range(len(like)))
         items = [builder.load(builder.gep(first, [s], inbounds=True)) for s in steps]
+        for item in items:
+            item.set_metadata("alias.scope", _gathered(builder.module))
         return context.make_tuple(builder, like, items)
 
     return like(array, types.intp, types.intp, like), generate
 
 
+def _put(context: Any, array: Any, index: Any, number: Any) -> Any:
+    """`array.flat[index] = number`, in an array that `gather` never reads.
+
+    The compiler need not then check for overlap, which it gives up in a loop that
+    gathers some fifty numbers, and leaves that loop scalar.
+    """
+    if array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        store = builder.store(values[2], builder.gep(data, [values[1]], inbounds=True))
+        store.set_metadata("noalias", _gathered(builder.module))
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, array.dtype), generate
+
+
+def _gathered(module: Any) -> Any:
+    """LLVM's name for the memory that `gather` reads."""
+    scope = module.add_metadata(["gathered", module.add_metadata(["firstrung"])])
+    return module.add_metadata([scope])
+
+
 gather: Any = intrinsic(_gather)
+put: Any = intrinsic(_put)

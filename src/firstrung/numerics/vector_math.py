@@ -70,7 +70,12 @@ def exp2(x: float) -> float:
 @inline
 def exp2_single(x: np.float32) -> np.float32:
     """2**x in single precision, within 3e-7 of its value. x is clipped to ±125."""
-    x = min(max(x, np.float32(-125)), np.float32(125))
+    return exp2_unclipped(min(max(x, np.float32(-125)), np.float32(125)))
+
+
+@inline
+def exp2_unclipped(x: np.float32) -> np.float32:
+    """`exp2_single` for a caller that discards what it gives beyond ±125."""
     whole = np.rint(x)
     bits = np.int32((np.int32(whole) + 127) << 23)
     return polynomial(x - whole, _EXP2_SINGLE) * bits.view(np.float32)

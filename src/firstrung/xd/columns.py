@@ -7,36 +7,120 @@ import numpy as np
 
 from firstrung.errors import InputError
 from firstrung.numerics.arrays import numbers_in
+from firstrung.xd.mixture import Floats
+
+
+def names_of(values: Any) -> list[str] | None:
+    columns = _columns(values)
+    return (
+        list(columns) if columns and all(isinstance(n, str) for n in columns) else None
+    )
 
 
 def units_of(values: Any) -> list[Any]:
     """The unit of each column, or None; or just the one unit of an array."""
-    return [getattr(part, "unit", None) for part in _columns(values) or [values]]
+    columns = _columns(values)
+    return [_unit(part) for part in (columns.values() if columns else [values])]
 
 
-def without_units(values: Any, units: Sequence[Any], power: int = 1) -> Any:
+def measurements(values: Any, noise: Any, units: Sequence[Any]) -> tuple[Floats, Any]:
+    """Values and their noise as floats in `units`, with NaN for a masked value.
+
+    Bare values are taken to be in `units`, and bare noise in the square of the values'
+    own. A value whose variance is masked is missing too.
+    """
+    numbers, own = in_units(values, units), units_of(values)
+    if noise is None:
+        return numbers, None
+    if len(own) != len(units):
+        own, units = (_each(some, numbers.shape[-1]) for some in (own, units))
+    own = [mine or unit for mine, unit in zip(own, units, strict=True)]
+    if any(_has_dimension(unit) for unit in units_of(noise)) and not any(own):
+        raise InputError("the noise has a unit, and the values have none")
+    squares = in_units(noise, own, 2)
+    full = squares.ndim > numbers.ndim
+    if squares.shape != numbers.shape + numbers.shape[-1:] * full:
+        return numbers, squares  # `Points` says what is wrong.
+    factors = np.array([a.to(b) if b else 1.0 for a, b in zip(own, units, strict=True)])
+    if (factors != 1).any():
+        squares = squares * (np.outer(factors, factors) if full else factors**2)
+    if (hidden := _mask(noise)).any():
+        hidden = np.diagonal(hidden, axis1=-2, axis2=-1) if full else hidden
+        numbers = np.where(hidden, np.nan, numbers)
+    return numbers, squares
+
+
+def in_units(values: Any, units: Sequence[Any] = (None,), power: int = 1) -> Any:
     """Floats in `units` to that `power`, which are assumed where there are none.
 
     What is masked becomes NaN, which stands for a missing value.
     """
     if values is None:
         return None
-    wanted = ["" if unit is None else str(unit**power) for unit in units]
-    columns = _columns(values)
-    if columns is None and len(set(wanted)) > 1 and getattr(values, "unit", None):
+    wanted = [str(unit**power) if unit else "" for unit in units]
+    if columns := _columns(values):
+        each = _each(wanted, len(columns))
+        return np.column_stack(list(map(_numbers, each, columns.values())))
+    if len(set(wanted)) > 1 and _unit(values):
         raise InputError("one unit cannot suit columns of several units")
-    if columns is None:
-        return numbers_in(wanted[0], values)
-    if len(wanted) not in (1, len(columns)):
-        raise InputError(f"{len(wanted)} columns are needed, not {len(columns)}")
-    wanted *= len(columns) // len(wanted)
-    return np.column_stack(list(map(numbers_in, wanted, columns)))
+    return _numbers(wanted[0], values)
 
 
-def _columns(table: Any) -> list[Any] | None:
-    if isinstance(table, Mapping):
-        return list(table.values())
+def pure_numbers(name: str, values: Any) -> Any:
+    if _has_dimension(_unit(values)):
+        raise InputError(f"{name} must have no unit, not {_unit(values)}")
+    return in_units(values)
+
+
+def _numbers(unit: str, values: Any) -> Floats:
+    if hasattr(values, "nnz") or np.asarray(values).dtype.kind == "c":
+        raise InputError("Complex data not supported, nor sparse: give real numbers")
+    if np.ma.isMaskedArray(values) and _unit(values.data):  # Around a Quantity.
+        return np.where(_mask(values), np.nan, numbers_in(unit, values.data))
+    if isinstance(values, list | tuple) and any(map(_is_dressed, values)):
+        return np.array([_numbers(unit, item) for item in values])
+    return numbers_in(unit, values)
+
+
+def _is_dressed(item: Any) -> bool:
+    return hasattr(item, "mask") or hasattr(item, "unit")
+
+
+def _unit(values: Any) -> Any:
+    if isinstance(values, list | tuple) and values:
+        return _unit(values[0])
+    inner = values.data if np.ma.isMaskedArray(values) else None
+    return getattr(values, "unit", None) or getattr(inner, "unit", None)
+
+
+def _has_dimension(unit: Any) -> bool:
+    return unit is not None and unit != ""
+
+
+def _mask(values: Any) -> Any:
+    if columns := _columns(values):
+        return np.column_stack([_mask(column) for column in columns.values()])
+    mask = getattr(values, "mask", None)  # That of pandas is a method.
+    return mask if isinstance(mask, np.ndarray) else np.zeros(np.shape(values), bool)
+
+
+def _each(items: Sequence[Any], count: int) -> list[Any]:
+    if len(items) not in (1, count):
+        raise InputError(f"{len(items)} columns are needed, not {count}")
+    return list(items) * (count // len(items))
+
+
+def _columns(table: Any) -> dict[Any, Any] | None:
+    if isinstance(table, Mapping) and not hasattr(table, "nnz"):
+        return dict(table)
     if hasattr(table, "select_dtypes"):
-        return [table[name].to_numpy(float, na_value=np.nan) for name in table]
+        numbers = table.to_numpy(float, na_value=np.nan).T
+        return dict(
+            zip(
+                table if table.columns.is_unique else range(len(numbers)),
+                numbers,
+                strict=True,
+            )
+        )
     names = getattr(getattr(table, "dtype", None), "names", None)
-    return names and [table[name] for name in names]
+    return names and {name: table[name] for name in names}

@@ -1,198 +1,300 @@
-"""Extreme Deconvolution, with the habits of a scikit-learn estimator."""
+"""Extreme Deconvolution as a scikit-learn estimator. Noise rides where y would."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, Literal, Self
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from tqdm import tqdm
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import UNUSED
 
 from firstrung.errors import FitError, InputError
-from firstrung.xd.columns import units_of, without_units
+from firstrung.files import PathLike
+from firstrung.xd.columns import (
+    in_units,
+    measurements,
+    names_of,
+    pure_numbers,
+    units_of,
+)
+from firstrung.xd.fit import FitSettings, fit_mixture, held_parts
+from firstrung.xd.inference import log_likelihoods, memberships, posterior_moments
 from firstrung.xd.mixture import Floats, Mixture
 from firstrung.xd.points import Points
-from firstrung.xd.schedule import OUT_OF_PASSES, Fitter
-from firstrung.xd.starts import first_guess
-from firstrung.xd.steps import Components, Restraint, log_likelihoods
+from firstrung.xd.probes import Chances, Sieve, draws_for
+from firstrung.xd.schedule import Fitter
+from firstrung.xd.selected import SelectedFitter
+from firstrung.xd.steps import Components
+from firstrung.xd.stored import StoredXD
 
-MAX_COMPONENTS = 2048
-
-
-@dataclass(frozen=True)
-class FitReport:
-    """How a fit went.
-
-    Attributes:
-        passes: the points visited, in units of the whole sample.
-        history: the mean ln L at the start of each full pass.
-    """
-
-    stop_reason: str
-    passes: float
-    history: tuple[float, ...]
-
-    @property
-    def converged(self) -> bool:
-        return self.stop_reason != OUT_OF_PASSES
-
-    @property
-    def log_likelihood(self) -> float:
-        return self.history[-1]
+_LEAST_DRAWS, _DRAWS_A_POINT = 2**17, 16  # For the selection's part in a score.
+_X_AND_Y = {"values": UNUSED, "noise": UNUSED}
+_BY_ROW = {"weights": True, "projection": True}
 
 
-@dataclass(eq=False)
-class XD:
+class UnfittedError(FitError, NotFittedError):
+    """Both packages' error for a model that is used before `fit`."""
+
+
+class XD(FitSettings, DensityMixin, BaseEstimator):
     """The mixture of Gaussians that best explains points with known Gaussian noise.
 
-    `fit` sets `mixture_` and `report_`. The result depends on the seed, and not on
-    the number of threads.
-
-    Attributes:
-        tolerance: stop when a full pass gains less than this in mean ln L.
-        max_passes: or after this many full passes.
-        floor: the least standard deviation of a component in any direction; one
-            number, or one for each axis. By default 1e-4 of the data's spread.
-        regulariser: Bovy's w, which makes the update (scatter + w) / (members + 1).
-            Variances (D,), or a function that gives them (K, D) from the means.
-        stepwise: take minibatch steps before the full passes.
-        split_and_merge: rounds of it, among those steps.
-        precision: of the passes. "single" turns to "double" if it runs out.
-        progress: show a bar, if standard error is a terminal.
+    Every method takes its points as `fit` does, and gives plain numbers in `units_`.
+    `fit` sets those, `mixture_`, `background_share_` and `report_`.
     """
 
-    n_components: int = 1
-    _: KW_ONLY
-    seed: int = 0
-    tolerance: float = 1e-5
-    max_passes: int = 2000
-    floor: ArrayLike | None = None
-    regulariser: ArrayLike | Callable[[Floats], Floats] | None = None
-    stepwise: bool = True
-    split_and_merge: int = 2
-    precision: Literal["single", "double"] = "single"
-    progress: bool = False
+    __doc__ += "\n" + str(FitSettings.__doc__).partition("\n\n")[2]
+
+    # What scikit-learn's metadata routing hands on, where that is switched on.
+    __metadata_request__fit: ClassVar = (
+        _X_AND_Y | _BY_ROW | {"selection": True, "start": True}
+    )
+    __metadata_request__score: ClassVar = _X_AND_Y | _BY_ROW
+    __metadata_request__predict: ClassVar = {
+        "values": UNUSED,
+        "noise": True,
+        "projection": True,
+    }
+    __metadata_request__predict_proba: ClassVar = __metadata_request__predict
 
     def fit(
         self,
         values: ArrayLike,
         noise: ArrayLike | None = None,
         weights: ArrayLike | None = None,
+        projection: ArrayLike | None = None,
+        selection: Chances | None = None,
         *,
         start: Mixture | None = None,
     ) -> Self:
         """Fit the mixture.
 
         Args:
-            values: (N, D), or a table of D columns; NaN or masked where one is missing.
+            values: (N, d), or a table of d columns; NaN or masked where one is missing.
                 Their units are those of the mixture.
-            noise: each point's variances (N, D) or covariance (N, D, D).
+            noise: each point's variances (N, d) or covariance (N, d, d).
             weights: (N,); a weight of 2 counts as the point given twice.
+            projection: (N, d, D), or one (d, D) for all. It turns a point of the
+                mixture's D dimensions into the d values that are seen.
+            selection: gives the chance (M,) that points observed at (M, d) are in the
+                sample. It acts after the noise, and not with a projection.
             start: a mixture near the answer, which full passes then refine. It sets
                 the number of components.
         """
-        self.units_ = units_of(values)
-        points = Points(*self._plain(values, noise), without_units(weights, [None]))
-        self._check(points, start)
-        generator = np.random.default_rng(self.seed)
-        restraint = self._restraint(points)
-        with tqdm(
-            desc="Fitting the mixture",
-            bar_format="{desc}: {n:.1f} passes{postfix} [{elapsed}]",
-            disable=None if self.progress else True,
-            leave=False,
-        ) as bar:
-
-            def show(passes: float, log_likelihood: float) -> None:
-                bar.set_postfix_str(f"mean ln L {log_likelihood:.5f}", refresh=False)
-                bar.update(passes)
-
-            single = self.precision == "single"
-            fitter = Fitter(points, restraint, generator, single, show)
-            if start is None:
-                now = first_guess(
-                    points.preview(generator), self.n_components, generator
-                )
-            else:
-                now = _scaled(start, points)
-            now = fitter.floored(now)
-            if start is None and self.stepwise:
-                now = fitter.search(now, self.split_and_merge)
-            now, reason = fitter.converge(now, self.tolerance, self.max_passes)
-        self.mixture_ = Mixture(*now).transformed(points.scale, points.centre)
-        self.report_ = FitReport(reason, fitter.passes, tuple(fitter.history))
+        units = units_of(values)
+        settings = self._settings(units)
+        points = Points(
+            *measurements(values, noise, units),
+            pure_numbers("weights", weights),
+            pure_numbers("projection", projection),
+            settings.background,
+        )
+        if start is None:
+            points.check_all_axes_seen()
+        if not (selection is None or callable(selection)):
+            raise InputError("selection must be a function of points (M, d)")
+        schedule = (
+            Fitter
+            if selection is None
+            else partial(SelectedFitter, selection=selection)
+        )
+        fitted = fit_mixture(settings, points, start, schedule)
+        self.mixture_, self.background_share_, self.report_ = fitted
+        self.units_, self.names_ = units, names_of(values)
+        self.n_features_in_, self.selection_ = points.values.shape[1], selection
+        self.projected_, self.selected_ = projection is not None, selection is not None
+        self.settings_ = settings
         return self
 
     def score_samples(
-        self, values: ArrayLike, noise: ArrayLike | None = None
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        *,
+        projection: ArrayLike | None = None,
     ) -> Floats:
-        """ln p of each noisy point, (N,); missing values are integrated out."""
-        return score_samples(self._fitted(), *self._plain(values, noise))
+        """ln p of each point as it is observed, (N,): noisy, projected and selected."""
+        return self._scores(*self._points(values, noise, None, projection))
 
-    def score(self, values: ArrayLike, noise: ArrayLike | None = None) -> float:
-        """The mean of `score_samples`."""
-        return float(self.score_samples(values, noise).mean())
+    def score(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        projection: ArrayLike | None = None,
+    ) -> float:
+        """The weighted mean of `score_samples`."""
+        total, count = self._total(values, noise, weights, projection)
+        return total / count
+
+    def bic(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        projection: ArrayLike | None = None,
+    ) -> float:
+        """−2 ln L + `n_parameters_` ln N; the lower the better."""
+        total, count = self._total(values, noise, weights, projection)
+        return -2 * total + self.n_parameters_ * float(np.log(count))
+
+    def aic(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        projection: ArrayLike | None = None,
+    ) -> float:
+        """−2 ln L + 2 `n_parameters_`; the lower the better."""
+        total, _ = self._total(values, noise, weights, projection)
+        return -2 * total + 2 * self.n_parameters_
+
+    @property
+    def n_parameters_(self) -> int:
+        """How many were fitted."""
+        mixture, settings = self._fitted(), self.settings_
+        held, dimension = held_parts(settings.fixed, len(mixture)), mixture.dimension
+        weights, means, covariances = (int((~flags).sum()) for flags in held)
+        share = settings.background is not None and settings.background_share is None
+        shapes = means * dimension + covariances * dimension * (dimension + 1) // 2
+        return max(weights - 1, 0) + shapes + share
+
+    def predict_proba(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        *,
+        projection: ArrayLike | None = None,
+    ) -> Floats:
+        """Each point's chance of each component, (N, K); a background adds a column."""
+        return memberships(*self._points(values, noise, None, projection))
+
+    def predict(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        *,
+        projection: ArrayLike | None = None,
+    ) -> NDArray[np.intp]:
+        """Each point's likeliest component, (N,); K stands for the background."""
+        return self.predict_proba(values, noise, projection=projection).argmax(axis=1)
+
+    def posterior(
+        self,
+        values: ArrayLike,
+        noise: ArrayLike | None = None,
+        *,
+        projection: ArrayLike | None = None,
+    ) -> tuple[Floats, Floats]:
+        """The mean (N, D) and covariance (N, D, D) of where each point truly is.
+
+        They suppose that it belongs to a component, and not to the background.
+        """
+        return posterior_moments(*self._points(values, noise, None, projection))
+
+    def condition(self, values: ArrayLike, noise: ArrayLike | None = None) -> Mixture:
+        """The mixture on the axes that one point (D,) lacks, given the others."""
+        return self._fitted().conditional(*measurements(values, noise, self.units_))
 
     def sample(self, n_samples: int = 1, seed: int | None = None) -> Floats:
-        """Noise-free draws, (n_samples, D)."""
+        """Draws (n_samples, D) from the components, with no noise and no selection."""
         return self._fitted().sample(n_samples, self.seed if seed is None else seed)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def save(self, path: PathLike) -> None:
+        """Write the fit as JSON. Functions are left out: see `load`."""
+        mixture, given = self._fitted(), vars(self.settings_)
+        settings = {name: None if callable(v) else v for name, v in given.items()}
+        if settings["fixed"] is not None:
+            held = held_parts(settings["fixed"], len(mixture))._asdict()
+            settings["fixed"] = {name: np.flatnonzero(held[name]) for name in held}
+        StoredXD(
+            settings,
+            **vars(mixture),
+            background_share=self.background_share_,
+            report=self.report_,
+            columns=self.n_features_in_,
+            units=[str(unit) if unit else None for unit in self.units_],
+            names=self.names_,
+            projected=self.projected_,
+            selected=self.selected_,
+        ).save(path)
 
-    def set_params(self, **params: Any) -> Self:
-        if unknown := params.keys() - self.get_params().keys():
-            raise InputError(f"XD has no setting {', '.join(sorted(unknown))}")
-        vars(self).update(params)
-        return self
+    @classmethod
+    def load(cls, path: PathLike, selection: Chances | None = None) -> Self:
+        """What `save` wrote. To score, a fit with a selection needs it again."""
+        from astropy.units import Unit
 
-    def _plain(self, values: Any, noise: Any) -> tuple[Any, Any]:
-        return without_units(values, self.units_), without_units(noise, self.units_, 2)
+        stored = StoredXD.load(path)
+        model = cls(**stored.settings)
+        model.settings_ = FitSettings(**stored.settings)
+        model.mixture_ = Mixture(stored.weights, stored.means, stored.covariances)
+        model.background_share_, model.report_ = stored.background_share, stored.report
+        model.units_ = [
+            unit and Unit(unit, parse_strict="silent") for unit in stored.units
+        ]
+        model.names_, model.n_features_in_ = stored.names, stored.columns
+        model.projected_, model.selected_ = stored.projected, stored.selected
+        model.selection_ = selection
+        return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _fitted(self) -> Mixture:
         if not hasattr(self, "mixture_"):
-            raise FitError("this XD has not been fitted yet; call fit first")
+            raise UnfittedError("this XD has not been fitted yet; call fit first")
         return self.mixture_
 
-    def _check(self, points: Points, start: Mixture | None) -> None:
-        most = min(points.count, MAX_COMPONENTS)
-        if start is None and not 1 <= self.n_components <= most:
+    def _settings(self, units: list[Any]) -> FitSettings:
+        """With plain numbers in `units`."""
+        given, box = self.regulariser, self.background
+        return replace(
+            FitSettings(**self.get_params(deep=False)),
+            floor=in_units(self.floor, units),
+            regulariser=given if callable(given) else in_units(given, units, 2),
+            background=in_units(box, units),
+        )
+
+    def _points(
+        self, values: Any, noise: Any, weights: Any, projection: Any
+    ) -> tuple[Points, Components]:
+        mixture, names = self._fitted(), names_of(values)
+        if self.projected_ and projection is None:
             raise InputError(
-                f"{points.count} points allow 1 to {most} components, not "
-                f"{self.n_components}"
+                "this XD was fitted with a projection, and needs one here too; "
+                "scikit-learn hands it on if enable_metadata_routing is set"
             )
-        if self.max_passes < 1 or self.precision not in ("single", "double"):
-            raise InputError("max_passes must be ≥ 1, and precision single or double")
-        _ = (
-            points.single if self.precision == "single" else points.double
-        )  # Checks rows.
-
-    def _restraint(self, points: Points) -> Restraint:
-        scale, centre, given = points.scale, points.centre, self.regulariser
-        floor = 1e-4 * scale if self.floor is None else np.asarray(self.floor)
-
-        def regulariser(means: Floats) -> Floats:
-            variances = given(means * scale + centre) if callable(given) else given
-            return np.broadcast_to(np.asarray(variances) / scale**2, means.shape)
-
-        return Restraint(
-            np.maximum(floor / scale, 1e-7), None if given is None else regulariser
+        if names and self.names_ and names != self.names_ and projection is None:
+            raise InputError(f"the columns must be {self.names_}, not {names}")
+        points = Points(
+            *measurements(values, noise, self.units_),
+            pure_numbers("weights", weights),
+            pure_numbers("projection", projection),
+            self.settings_.background,
+            mixture.frame(),
         )
+        points.check_dimension(mixture)
+        return points, Components.scaled(mixture, points.frame, self.background_share_)
 
+    def _scores(self, points: Points, components: Components) -> Floats:
+        scores = log_likelihoods(points, components)
+        if self.selection_ is not None:
+            sieve = Sieve(points, components, self.selection_, self.settings_.seed)
+            draws = draws_for(max(_LEAST_DRAWS, _DRAWS_A_POINT * points.count))
+            kept = sieve.completeness(components, draws)
+            for rows, share in zip(sieve.classes, kept, strict=True):
+                scores[rows] += sieve.log_chances[rows] - np.log(share)
+        elif self.selected_:
+            raise InputError("this XD was fitted with a selection: give it to XD.load")
+        return scores
 
-def score_samples(
-    mixture: Mixture, values: ArrayLike, noise: ArrayLike | None = None
-) -> Floats:
-    """ln p of each noisy point under `mixture`, (N,); arguments as for `XD.fit`."""
-    points = Points(values, noise)
-    return log_likelihoods(points, _scaled(mixture, points))
-
-
-def _scaled(mixture: Mixture, points: Points) -> Components:
-    if mixture.dimension != points.dimension:
-        raise InputError(
-            f"the mixture has {mixture.dimension} dimensions and the values "
-            f"{points.dimension}"
-        )
-    scaled = mixture.transformed(1 / points.scale, -points.centre / points.scale)
-    return Components(scaled.weights, scaled.means, scaled.covariances)
+    def _total(self, *given: Any) -> tuple[float, float]:
+        """ln L, and the summed weight."""
+        points, components = self._points(*given)
+        counted = np.where(points.weights > 0, self._scores(points, components), 0)
+        return float((counted * points.weights).sum()), float(points.weights.sum())

@@ -1,13 +1,15 @@
 """The algebra of one noisy point and one Gaussian component, in any dimension.
 
 Kernels hold both as a *record*: a weight, a vector of D numbers, and the lower
-triangle of a D × D covariance, row by row. With T = V + C the sum of the two
-covariances, everything follows from T = L diag(d) Lᵀ.
+triangle of a D × D covariance, row by row. A point may have a projection R, also row
+by row; an empty one is the identity. With V the component's covariance and C the
+point's, everything follows from T = R V Rᵀ + C = L diag(d) Lᵀ.
 """
 
 import math
-from functools import reduce
-from operator import mul
+from collections.abc import Sequence
+from functools import cache, reduce
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,14 @@ from firstrung.numerics.unrolled import unrolled
 
 Numbers = list[Any]
 
+_triangle = cache(np.tril_indices)
+
 
 def to_records(
     weights: NDArray[Any], vectors: NDArray[Any], matrices: NDArray[Any]
 ) -> NDArray[np.float64]:
     """Records (N, W) from weights (N,), vectors (N, D) and matrices (N, D, D)."""
-    rows, columns = np.tril_indices(vectors.shape[1])
+    rows, columns = _triangle(vectors.shape[1])
     parts = [weights, vectors, matrices[:, rows, columns]]
     return np.ascontiguousarray(np.column_stack(parts))
 
@@ -31,6 +35,7 @@ def record_width(dimension: int) -> int:
     return (dimension + 1) * (dimension + 2) // 2
 
 
+@cache
 def record_slots(dimension: int) -> NDArray[np.intp]:
     """Where each element of the covariance stands in a record; (D, D)."""
     high = np.maximum.outer(*[np.arange(dimension)] * 2)
@@ -38,18 +43,43 @@ def record_slots(dimension: int) -> NDArray[np.intp]:
     return 1 + dimension + high * (high + 1) // 2 + low
 
 
-def _eliminate(point: Numbers, component: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """Gaussian elimination of T: the rows of L, the pivots d, and e = L⁻¹(x − μ).
+def _unpack(record: Numbers) -> tuple[Numbers, list[Numbers]]:
+    """The vector and the whole matrix."""
+    dimension = (math.isqrt(8 * len(record) + 1) - 3) // 2
+    matrix = [[record[slot] for slot in row] for row in record_slots(dimension)]
+    return record[1 : 1 + dimension], matrix
+
+
+def _dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
+    return sum(map(mul, left, right))
+
+
+def _rows(projection: Sequence[Any], dimension: int) -> list[Numbers]:
+    flat = projection or np.eye(dimension, dtype=int).ravel().tolist()
+    return [list(flat[i : i + dimension]) for i in range(0, len(flat), dimension)]
+
+
+def eliminate(
+    point: Numbers, component: Numbers, projection: Sequence[Any] = (), left: int = 1
+) -> tuple[Numbers, Numbers, Numbers]:
+    """Gaussian elimination of T: the rows of L, the pivots d, and e = L⁻¹(x − Rμ).
 
     e[j] and d[j] are the residual and variance on axis j, given all earlier axes.
+    The last `left` axes are not eliminated from each other: their rows end in their
+    covariance. The numbers may be arrays.
     """
-    dimension = (math.isqrt(8 * len(point) + 1) - 3) // 2
-    residuals = [point[j] - component[j] for j in range(1, dimension + 1)]
+    (value, noise), (mean, covariance) = _unpack(point), _unpack(component)
+    if projection:
+        seen = _rows(projection, len(mean))
+        half = [[_dot(row, column) for column in covariance] for row in seen]
+        mean = [_dot(row, mean) for row in seen]
+        covariance = [[_dot(row, other) for other in half] for row in seen]
+    dimension = len(value)
+    residuals = [value[j] - mean[j] for j in range(dimension)]
     rows = [
-        [point[slot] + component[slot] for slot in slots[: j + 1]]
-        for j, slots in enumerate(record_slots(dimension))
+        [noise[i][j] + covariance[i][j] for j in range(i + 1)] for i in range(dimension)
     ]
-    for j in range(dimension - 1):
+    for j in range(dimension - left):
         inverse = 1 / rows[j][j]
         column = {i: rows[i][j] for i in range(j + 1, dimension)}
         for i in column:
@@ -60,50 +90,108 @@ def _eliminate(point: Numbers, component: Numbers) -> tuple[Numbers, Numbers, Nu
     return rows, [row[-1] for row in rows], residuals
 
 
-def _density(weight: Any, pivots: Numbers, residuals: Numbers) -> Numbers:
-    inverses = [1 / pivot for pivot in pivots]
-    # A root for each pair of axes keeps the product within single precision's range.
-    for j in range(0, len(pivots), 2):
-        weight *= reduce(mul, inverses[j : j + 2]).sqrt()
-    squares = (e * inverse * e for e, inverse in zip(residuals, inverses, strict=True))
-    return [weight, sum(squares)]
+def _amplitude(weight: Any, factors: Numbers) -> Any:
+    """A root for each pair of axes keeps the product in single precision's range."""
+    for j in range(0, len(factors), 2):
+        weight *= reduce(mul, factors[j : j + 2]).sqrt()
+    return weight
+
+
+def _solve(
+    point: Numbers, component: Numbers, projection: Sequence[Any]
+) -> tuple[Numbers, list[Numbers], Numbers, Any]:
+    """L, Q and e in T⁻¹ = L⁻ᵀ Q L⁻¹, and the component's weight over √det T.
+
+    Q is diagonal but for the last two axes, which one division inverts together.
+    """
+    rows, pivots, residuals = eliminate(point, component, projection, left=2)
+    if len(rows) == 1:
+        return [[]], [[1 / pivots[0]]], residuals, component[0] * (1 / pivots[0]).sqrt()
+    first, cross, second = pivots[-2], rows[-1][-2], pivots[-1]
+    pair, singles = 1 / (first * second - cross * cross), [1 / p for p in pivots[:-2]]
+    inverse: list[Numbers] = [[0] * len(rows) for _ in rows]
+    for j, single in enumerate(singles):
+        inverse[j][j] = single
+    inverse[-2][-2], inverse[-1][-1] = second * pair, first * pair
+    inverse[-1][-2] = inverse[-2][-1] = 0 - cross * pair
+    lower = [row[: min(i, len(singles))] for i, row in enumerate(rows)]
+    return lower, inverse, residuals, _amplitude(component[0] * pair.sqrt(), singles)
 
 
 @unrolled(2)
-def density(point: Numbers, component: Numbers) -> Numbers:
-    """The component's weight over √det T, and χ² = (x − μ)ᵀ T⁻¹ (x − μ)."""
-    return _density(component[0], *_eliminate(point, component)[1:])
+def density(
+    point: Numbers, component: Numbers, projection: Sequence[Any] = ()
+) -> Numbers:
+    """The component's weight over √det T, and χ² = (x − Rμ)ᵀ T⁻¹ (x − Rμ)."""
+    _, inverse, residuals, amplitude = _solve(point, component, projection)
+    return [amplitude, _dot(residuals, [_dot(row, residuals) for row in inverse])]
 
 
 @unrolled(4)
 def conditional(point: Numbers, component: Numbers) -> Numbers:
     """`density` on all axes but the last; then its residual and variance."""
-    _, pivots, residuals = _eliminate(point, component)
-    known = _density(component[0], pivots[:-1], residuals[:-1])
-    return [*known, residuals[-1], pivots[-1]]
+    _, pivots, residuals = eliminate(point, component)
+    inverses = [1 / pivot for pivot in pivots[:-1]]
+    chi_square = _dot(list(map(mul, residuals, inverses)), residuals)
+    return [_amplitude(component[0], inverses), chi_square, residuals[-1], pivots[-1]]
+
+
+def _whitened(
+    point: Numbers, component: Numbers, projection: Numbers
+) -> tuple[list[Numbers], list[Numbers], Numbers]:
+    """The columns of G = L⁻¹R, then Q, and the pull u = Rᵀ T⁻¹ (x − Rμ).
+
+    The pull's information is J = Rᵀ T⁻¹ R = Gᵀ Q G.
+    """
+    lower, inverse, residuals, _ = _solve(point, component, projection)
+    rows = _rows(projection, len(_unpack(component)[0]))
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    for column in columns:
+        for i in range(1, len(column)):
+            column[i] -= _dot(lower[i], column)
+    scaled = [_dot(row, residuals) for row in inverse]
+    return columns, inverse, [_dot(column, scaled) for column in columns]
+
+
+def _add_moments(
+    sums: Numbers,
+    share: Any,
+    vector: Numbers,
+    columns: list[Numbers],
+    inverse: list[Numbers],
+) -> Numbers:
+    """The record `sums` plus share × (1, v, vvᵀ − Gᵀ Q G)."""
+    shared = [share * number for number in vector]
+    inverse = [[share * number for number in row] for row in inverse]
+    weighted = [[_dot(row, column) for row in inverse] for column in columns]
+    second = [
+        shared[i] * vector[j] - _dot(weighted[i], columns[j])
+        for i in range(len(vector))
+        for j in range(i + 1)
+    ]
+    return list(map(add, sums, [share, *shared, *second]))
 
 
 @unrolled()
 def accumulate(
-    sums: Numbers, point: Numbers, component: Numbers, share: Any
+    sums: Numbers, point: Numbers, component: Numbers, projection: Numbers, share: Any
 ) -> Numbers:
-    """Add share × (1, u, uuᵀ − T⁻¹), where u = T⁻¹(x − μ), to the record `sums`."""
-    rows, pivots, residuals = _eliminate(point, component)
-    pulls: dict[int, Any] = {}
-    inverse: dict[tuple[int, int], Any] = {}
-    for j in reversed(range(len(rows))):
-        later = range(j + 1, len(rows))
-        pulls[j] = residuals[j] * (1 / pivots[j])
-        inverse[j, j] = 1 / pivots[j]
-        for i in later:
-            inverse[i, j] = 0 - sum(inverse[i, k] * rows[k][j] for k in later)
-            inverse[j, i] = inverse[i, j]
-        for i in later:
-            pulls[j] -= rows[i][j] * pulls[i]
-            inverse[j, j] -= rows[i][j] * inverse[i, j]
-    axes = range(len(rows))
-    terms = [pulls[i] for i in axes]
-    terms += [pulls[i] * pulls[j] - inverse[i, j] for i in axes for j in range(i + 1)]
-    return [sums[0] + share] + [
-        total + share * term for total, term in zip(sums[1:], terms, strict=True)
-    ]
+    """Add share × (1, u, uuᵀ − J) to the record `sums`."""
+    columns, inverse, pull = _whitened(point, component, projection)
+    return _add_moments(sums, share, pull, columns, inverse)
+
+
+@unrolled()
+def accumulate_posterior(
+    sums: Numbers, point: Numbers, component: Numbers, projection: Numbers, share: Any
+) -> Numbers:
+    """Add share × (1, b, bbᵀ + V − VJV), where b = μ + Vu, to the record `sums`."""
+    columns, inverse, pull = _whitened(point, component, projection)
+    mean, covariance = _unpack(component)
+    centre = [m + _dot(row, pull) for m, row in zip(mean, covariance, strict=True)]
+    rows = list(zip(*columns, strict=True))
+    gains = [[_dot(row, other) for other in rows] for row in covariance]
+    sums = _add_moments(sums, share, centre, gains, inverse)
+    for slot in range(1 + len(mean), len(sums)):
+        sums[slot] += share * component[slot]
+    return sums

@@ -67,6 +67,49 @@ class Mixture:
         covariances = self.covariances[:, kept][:, :, kept]
         return Mixture(self.weights, self.means[:, kept], covariances)
 
+    def conditional(
+        self, values: ArrayLike, noise: ArrayLike | None = None
+    ) -> "Mixture":
+        """The mixture on the axes where `values` (D,) is NaN, given the others.
+
+        Those may have variances (D,) or a covariance (D, D).
+        """
+        values = np.asarray(values, float)
+        noise = np.zeros(values.shape) if noise is None else np.asarray(noise, float)
+        noise = np.diag(noise) if noise.ndim == 1 else noise
+        free, given = (
+            np.flatnonzero(np.isnan(values)),
+            np.flatnonzero(np.isfinite(values)),
+        )
+        if not (
+            noise.shape == 2 * values.shape == self.covariances.shape[1:]
+            and 0 < len(free) == self.dimension - len(given)
+            and (np.diag(noise)[given] >= 0).all()
+        ):
+            raise InputError(
+                f"a condition is {self.dimension} values, NaN on each axis that stays "
+                "free, and the others' variances or covariance"
+            )
+        known = self.marginal(given.tolist())
+        totals = known.covariances + noise[np.ix_(given, given)]
+        offsets, inverses = values[given] - known.means, np.linalg.inv(totals)
+        cross = self.covariances[:, free][:, :, given]
+        pulls = np.matvec(inverses, offsets)
+        with np.errstate(divide="ignore"):
+            logs = np.log(self.weights) - np.linalg.slogdet(totals)[1] / 2
+        logs -= np.vecdot(offsets, pulls) / 2
+        left = self.covariances[:, free][:, :, free] - cross @ inverses @ cross.mT
+        means = self.means[:, free] + np.matvec(cross, pulls)
+        return Mixture(np.exp(logs - logs.max()), means, (left + left.mT) / 2)
+
+    def frame(self) -> Floats:
+        """The mean and the standard deviation on each axis, (2, D)."""
+        mean = self.weights @ self.means
+        squares = (
+            np.diagonal(self.covariances, axis1=1, axis2=2) + (self.means - mean) ** 2
+        )
+        return np.array([mean, np.sqrt(self.weights @ squares)])
+
     @staticmethod
     def average(mixtures: Sequence["Mixture"]) -> "Mixture":
         """All the components of `mixtures`, in order."""

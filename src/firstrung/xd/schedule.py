@@ -16,6 +16,7 @@ from firstrung.xd.steps import (
     Expectation,
     Restraint,
     expect,
+    hold,
     maximise,
     raise_to_floor,
     thinness,
@@ -32,6 +33,11 @@ _ROUNDING = 1e-6
 _THINNEST_IN_SINGLE = 1e-3  # A correlation of 0.9995 costs three of its seven digits.
 
 
+def smallest_minibatch(components: Components) -> int:
+    """In blocks."""
+    return max(16, _POINTS_A_COMPONENT * len(components.weights) // BLOCK)
+
+
 @dataclass
 class Fitter:
     """Runs EM steps on `points`, and counts the work in full passes."""
@@ -46,7 +52,7 @@ class Fitter:
 
     def search(self, components: Components, rounds: int) -> Components:
         """Come near a good maximum, in many cheap steps on few points."""
-        size = max(16, _POINTS_A_COMPONENT * len(components.weights) // BLOCK)
+        size = smallest_minibatch(components)
         components = self.steps(components, size, _STEPS)
         for _ in range(rounds if len(components.weights) > 1 else 0):
             components = self.split_and_merge(components, size)
@@ -111,7 +117,8 @@ class Fitter:
 
     def floored(self, components: Components) -> Components:
         covariances = raise_to_floor(components.covariances, self.restraint.floor)
-        return components._replace(covariances=covariances)
+        raised = components._replace(covariances=covariances)
+        return hold(raised, components, self.restraint.held)
 
     def _must_rise(self, components: Components) -> bool:
         """A regulariser, or the limit on thinness, may trade likelihood for width."""

@@ -33,7 +33,7 @@ def first_guess(
 
 def split_all(components: Components, generator: np.random.Generator) -> Components:
     """Halve each component along a random direction, keeping its moments."""
-    weights, means, covariances = components
+    weights, means, covariances, background = components
     directions = generator.standard_normal(means.shape)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     steps = 0.7 * np.matvec(np.linalg.cholesky(covariances), directions)
@@ -42,6 +42,7 @@ def split_all(components: Components, generator: np.random.Generator) -> Compone
         np.tile(weights / 2, 2),
         np.concatenate([means - steps, means + steps]),
         np.concatenate([narrower, narrower]),
+        background,
     )
 
 
@@ -51,10 +52,12 @@ def merge_to(components: Components, count: int, noise: Floats) -> Components:
     The cost is Runnalls' (2007) bound on the information that a merger loses, for
     points with the variances `noise` (D,).
     """
-    weights, means, covariances = (array.copy() for array in components)
+    weights, means, covariances = (array.copy() for array in components[:3])
     _merge(weights, means, covariances, noise, count)
     kept = weights > 0
-    return Components(weights[kept], means[kept], covariances[kept])
+    return Components(
+        weights[kept], means[kept], covariances[kept], components.background
+    )
 
 
 @kernel

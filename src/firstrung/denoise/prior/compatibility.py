@@ -10,7 +10,7 @@ from firstrung.denoise.prior.diagram.features import observe, screen
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.prior.stored import AnyPrior
 from firstrung.errors import InputError
-from firstrung.xd.estimator import score_samples
+from firstrung.xd.inference import score_samples
 
 _LEAST_STARS, _MOST_STARS = 50, 5000
 # In median ln p. Under a Hipparcos prior, its own brightest, nearest or reddest stars

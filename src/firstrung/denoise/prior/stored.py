@@ -9,7 +9,7 @@ from firstrung.denoise.prior.diagram.features import ErrorModel, Features
 from firstrung.denoise.prior.diagram.model import Prior, Support
 from firstrung.errors import InputError
 from firstrung.files import PathLike, read_json, write_json
-from firstrung.xd.estimator import FitReport
+from firstrung.xd.fit import FitReport
 from firstrung.xd.mixture import Mixture
 
 AnyPrior = Prior | ConditionalPrior

@@ -19,10 +19,12 @@ from firstrung.numerics.compiled import kernel
 from firstrung.numerics.stored_arrays import Array
 from firstrung.numerics.unrolled import gather
 from firstrung.numerics.vector_math import exp
-from firstrung.xd.estimator import XD, score_samples
+from firstrung.xd.fit import FitSettings, fit_mixture
 from firstrung.xd.gaussians import density, to_records
+from firstrung.xd.inference import score_samples
 from firstrung.xd.mixture import Floats, Mixture
-from firstrung.xd.points import middle_and_spread
+from firstrung.xd.points import Points
+from firstrung.xd.scaling import middle_and_spread
 
 NO_GROUP = -30.0  # ln odds
 _COLD = 0.5  # mas/yr: 12 km/s at 5 kpc, or 24 km/s at 10.
@@ -81,14 +83,15 @@ def find_groups(
     spreads = np.full(points.shape[1], _USUAL_SPREAD)
     spreads[2:] *= min(1, middle_and_spread(points)[1, 2:].max(initial=0))
     count = min(1 + len(points) // _STARS_A_COMPONENT, MOST_COMPONENTS, most)
-    estimator = XD(
+    settings = FitSettings(
         count, seed=seed, tolerance=1e-3, regulariser=spreads**2, split_and_merge=1
     )
-    mixture = estimator.fit(points, variances).mixture_
+    dealt = Points(points, variances)
+    mixture = fit_mixture(settings, dealt).mixture
     if clumps := _clumps(points, variances, mixture):
         parts = zip(vars(mixture).values(), clumps, strict=True)
         start = Mixture(*map(np.concatenate, parts))
-        mixture = estimator.fit(points, variances, start=start).mixture_
+        mixture = fit_mixture(settings, dealt, start).mixture
     cold = _dispersions(mixture.covariances) < _COLD
     cold &= mixture.weights * len(points) > _LEAST_MEMBERS
     if not cold.any():

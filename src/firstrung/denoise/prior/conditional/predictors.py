@@ -14,7 +14,7 @@ from firstrung.errors import InputError
 from firstrung.numerics.sphere import unit_vectors
 from firstrung.numerics.stored_arrays import Array
 from firstrung.xd.mixture import Floats
-from firstrung.xd.points import middle_and_spread
+from firstrung.xd.scaling import middle_and_spread
 
 # Proper motions are linear below this, in mas/yr, and logarithmic above.
 _MOTION_SCALE = 4.0

@@ -22,9 +22,10 @@ from firstrung.denoise.prior.diagram.tuning import (
 )
 from firstrung.denoise.settings import COMPONENTS, Options
 from firstrung.errors import InputError
-from firstrung.xd.estimator import XD
+from firstrung.xd.fit import FitSettings, fit_mixture
 from firstrung.xd.mixture import Floats
-from firstrung.xd.points import middle_and_spread
+from firstrung.xd.points import Points
+from firstrung.xd.scaling import middle_and_spread
 
 LEAST_STARS = 30
 STARS_A_COMPONENT = 100
@@ -47,16 +48,16 @@ def fit_diagram(
     values, noise = seen.values, seen.total_noise
     automatic = options.components == "auto"
     most = 512 if automatic else int(options.components or COMPONENTS)
-    estimator = _estimator(values, most, options.seed)
+    settings = _settings(values, most, options.seed)
     if automatic and start is None:
-        estimator.n_components = choose_components(estimator, values, noise)
-    estimator.progress = options.progress
-    fit = estimator.fit(values, noise, start=start.mixture if start else None)
-    if not fit.report_.converged:
-        logger.warning("The prior's fit stopped early: %s.", fit.report_.stop_reason)
+        settings.n_components = choose_components(settings, values, noise)
+    settings.progress = options.progress
+    fit = fit_mixture(settings, Points(values, noise), start.mixture if start else None)
+    if not fit.report.converged:
+        logger.warning("The prior's fit stopped early: %s.", fit.report.stop_reason)
     support, simulated = _support(values, features), bool(stars.attrs.get("simulated"))
     return Prior(
-        fit.mixture_, features, errors, support, fit.report_, simulated=simulated
+        fit.mixture, features, errors, support, fit.report, simulated=simulated
     )
 
 
@@ -89,8 +90,8 @@ def estimate_error_scale(
             stars, features, replace(errors, scale=scale)
         ).total_noise
 
-    estimator = replace(_estimator(values, 64, seed), regulariser=_regulariser(values))
-    return fit_error_scale(estimator, values, noise)
+    settings = replace(_settings(values, 64, seed), regulariser=_regulariser(values))
+    return fit_error_scale(settings, values, noise)
 
 
 def training_points(
@@ -120,8 +121,8 @@ def _support(values: Floats, features: Features) -> Support:
     return Support(len(values), magnitudes=[float(mag.min()), float(mag.max())])
 
 
-def _estimator(values: Floats, most: int, seed: int) -> XD:
-    return XD(
+def _settings(values: Floats, most: int, seed: int) -> FitSettings:
+    return FitSettings(
         min(most, max(1, len(values) // STARS_A_COMPONENT)),
         seed=seed,
         # The paper's in its two dimensions. In more, the last gains only fit chance.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from firstrung.denoise.prior.diagram.features import ErrorModel, Features
 from firstrung.errors import InputError
-from firstrung.xd.estimator import FitReport
+from firstrung.xd.fit import FitReport
 from firstrung.xd.mixture import Mixture
 
 

@@ -9,8 +9,10 @@ from functools import cache
 import numpy as np
 
 from firstrung.errors import FitError
-from firstrung.xd.estimator import XD
+from firstrung.xd.fit import FitSettings, fit_mixture
+from firstrung.xd.inference import score_samples
 from firstrung.xd.mixture import Floats
+from firstrung.xd.points import Points
 
 _MOST_POINTS = 500_000
 _SCALE_STEP = 0.2  # In ln scale.
@@ -34,20 +36,20 @@ class ErrorScale:
     error: float
 
 
-def choose_components(estimator: XD, values: Floats, noise: Floats) -> int:
-    """The power of two, up to the estimator's own number, that predicts best.
+def choose_components(settings: FitSettings, values: Floats, noise: Floats) -> int:
+    """The power of two, up to the settings' own number, that predicts best.
 
     A fifth of the points is held out. Doubling ends when it has twice failed to gain a
     standard error in their likelihood.
     """
-    generator = np.random.default_rng(estimator.seed)
+    generator = np.random.default_rng(settings.seed)
     rows = generator.permutation(len(values))[:_MOST_POINTS]
     held_out, fitted = np.split(rows, [len(rows) // 5])
-    training, testing = ((values[part], noise[part]) for part in (fitted, held_out))
+    training = Points(values[fitted], noise[fitted])
     chosen, best, count = 1, None, 1
-    while count <= min(estimator.n_components, 4 * chosen):
-        trial = replace(estimator, n_components=count).fit(*training)
-        scores = trial.score_samples(*testing)
+    while count <= min(settings.n_components, 4 * chosen):
+        trial = fit_mixture(replace(settings, n_components=count), training)
+        scores = score_samples(trial.mixture, values[held_out], noise[held_out])
         # One wild point must not decide.
         gains = np.clip(scores - (scores if best is None else best), -10, 10)
         logger.debug("%d components: held-out mean ln L %.5f", count, scores.mean())
@@ -58,7 +60,7 @@ def choose_components(estimator: XD, values: Floats, noise: Floats) -> int:
 
 
 def fit_error_scale(
-    estimator: XD, values: Floats, noise: Callable[[float], Floats]
+    settings: FitSettings, values: Floats, noise: Callable[[float], Floats]
 ) -> ErrorScale:
     """The scale that maximises the likelihood, with the mixture fitted at each.
 
@@ -68,9 +70,9 @@ def fit_error_scale(
 
     @cache
     def slope(log_scale: float) -> float:
-        fit = replace(estimator).fit(values, noise(math.exp(log_scale)))
+        fit = fit_mixture(settings, Points(values, noise(math.exp(log_scale))))
         up, down = (
-            fit.score_samples(values, noise(math.exp(log_scale + step)))
+            score_samples(fit.mixture, values, noise(math.exp(log_scale + step)))
             for step in (0.01, -0.01)
         )
         # A few wild parallaxes (beyond 5σ) must not decide.

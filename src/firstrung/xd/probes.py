@@ -1,0 +1,203 @@
+"""How much of a mixture a selection keeps, from quasi-random draws called probes.
+
+The selection S(x) is the chance that a point *observed* at x is in the sample. Given
+its noise C, a kept point has the density S(x) p(x | C) / Z(C), with Z = ∫ S p dx. Noisy
+points cross an edge more easily, so Z is found for each of several classes of noise.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
+from scipy.stats import qmc
+
+from firstrung.errors import FitError, InputError
+from firstrung.numerics.arrays import numbers_in
+from firstrung.xd.gaussians import eliminate, record_slots, to_records
+from firstrung.xd.inference import kernel_scores
+from firstrung.xd.kernel import BLOCK, aligned
+from firstrung.xd.mixture import Floats
+from firstrung.xd.points import UNKNOWN, Blocks, Points
+from firstrung.xd.steps import Components
+
+Chances = Callable[[Floats], ArrayLike]
+Rows = NDArray[np.intp]
+
+MOST_DRAWS = 2**20
+_MOST_CLASSES = 16
+_ALIKE = 0.01  # The spread of noise within a class, as a share of the whole variance.
+_WIDER = 1.25  # Probes must also serve mixtures near the one that drew them.
+
+
+@dataclass(frozen=True)
+class Probes:
+    """The probes that were kept, weighted so that their responsibilities sum to Z.
+
+    Attributes:
+        edges: the blocks at which each class starts, and the last ends.
+        background: each class's Z for the background alone.
+    """
+
+    blocks: Blocks
+    edges: list[int]
+    background: Floats
+
+
+class Sieve:
+    """A selection, and the noise of the points that it let through.
+
+    Attributes:
+        classes: the rows of each class of noise.
+        shares: their shares of the weight.
+        log_chances: ln S of each point.
+    """
+
+    def __init__(
+        self, points: Points, components: Components, selection: Chances, seed: int
+    ) -> None:
+        refuse_projection(points)
+        self.points, self.selection, self.seed = points, selection, seed
+        with np.errstate(divide="ignore"):
+            self.log_chances = np.log(chances(selection, points.values))
+        counted = np.where(points.weights > 0, self.log_chances, 0)
+        self.mean_log_chance = float(np.average(counted, weights=points.weights))
+        self._records = points.in_order(points.double.records).T
+        typical = np.tensordot(components.weights, components.covariances, 1)
+        self.classes = _noise_classes(self._records, np.diag(typical))
+        self.shares = np.array([points.weights[rows].sum() for rows in self.classes])
+        self.shares /= self.shares.sum()
+        self._lot = lru_cache(1)(self._new_lot)
+
+    def completeness(self, components: Components, size: int) -> Floats:
+        """Z of each class."""
+        edges, background = self._lot(size)[2:]
+        kept = np.add.reduceat(self._draw(components, size)[1], edges[:-1])
+        share = components.background
+        total = (1 - share) * kept / np.diff(edges) + share * background
+        if not total.all():
+            raise FitError("the selection keeps next to nothing of the mixture")
+        return total
+
+    def probes(self, components: Components, size: int) -> Probes:
+        """`size` draws around `components`; half are shared equally among them."""
+        weights = (components.weights + 1 / len(components.weights)) / 2
+        proposal = Components(
+            weights, components.means, _WIDER * components.covariances
+        )
+        records, kept = self._draw(proposal, size)
+        edges, background = self._lot(size)[2:]
+        lanes = []
+        for first, last in pairwise(edges):
+            records[0, first:last] = kept[first:last] / (last - first)
+            rows = first + np.flatnonzero(kept[first:last])
+            lanes.append(np.concatenate([rows, np.full(-len(rows) % BLOCK, -1)]))
+        rows = np.concatenate(lanes).reshape(-1, BLOCK)
+        dealt = aligned((len(rows), len(records), BLOCK), np.float64)
+        dealt[:] = records[:, rows].swapaxes(0, 1)
+        dealt[:, 0] *= rows >= 0
+        totals, nothing = np.zeros((len(rows), 2)), np.empty((len(rows), 0, BLOCK))
+        blocks = Blocks(dealt, totals, nothing, nothing)
+        blocks = replace(blocks, rivals=kernel_scores(blocks, proposal))
+        ends = np.cumsum([len(lane) // BLOCK for lane in lanes])
+        return Probes(blocks, [0, *ends.tolist()], background)
+
+    def _draw(self, components: Components, size: int) -> tuple[Floats, Floats]:
+        """Noisy draws as records (W, M), and S of each."""
+        records, (picks, *normals) = self._lot(size)[:2]
+        chosen = components.weights.cumsum()[:-1].searchsorted(picks)
+        drawn = to_records(*components[:3]).T.take(chosen, axis=1)
+        lower, pivots, _ = eliminate(list(records), list(drawn))
+        steps = np.sqrt(pivots) * normals
+        values = drawn[1 : 1 + len(steps)] + steps
+        for i, j in zip(*np.tril_indices(len(steps), -1), strict=True):
+            values[i] += lower[i][j] * steps[j]
+        missing = _missing(records, len(values))
+        records = records.copy()
+        records[1 : 1 + len(values)] = np.where(missing, 0, values)
+        values = values * self.points.scale[:, None] + self.points.centre[:, None]
+        return records, chances(self.selection, np.where(missing, np.nan, values).T)
+
+    def _new_lot(self, size: int) -> tuple[Floats, Floats, Rows, Floats]:
+        """What does not depend on the mixture.
+
+        That is the points whose noise the draws borrow, (W, M); for each draw, one
+        uniform number and D normal ones; the edges of the classes among the draws; and
+        the background's Z.
+        """
+        shares = self.shares + 0.25 / len(self.shares)  # A small class needs some too.
+        edges = np.append(0, np.rint(size * shares.cumsum() / shares.sum())).astype(int)
+        donors = []
+        for rows, count in zip(self.classes, np.diff(edges), strict=True):
+            weights = self.points.weights[rows].cumsum()
+            places = (np.arange(count) + 0.5) / count * weights[-1]
+            donors.append(rows[weights.searchsorted(places)])
+        records = self._records.take(np.concatenate(donors), axis=1)
+        uniform = qmc.Sobol(1 + self.points.dimension, rng=self.seed).random(size).T
+        background = np.zeros(len(shares))
+        if self.points.box is not None:
+            low, high = self.points.box[:, :, None]
+            spread = low + (high - low) * uniform[1:]
+            spread[_missing(records, len(spread))] = np.nan
+            kept = chances(self.selection, spread.T)
+            background = np.add.reduceat(kept, edges[:-1]) / np.diff(edges)
+        numbers = np.vstack([uniform[:1], ndtri(uniform[1:] + 2.0**-31)])
+        return records, numbers, edges, background
+
+
+def chances(selection: Chances, values: Floats) -> Floats:
+    """S at `values` (N, D), checked."""
+    found = numbers_in("", selection(values))
+    if found.shape != (len(values),):
+        raise InputError(
+            f"selection must give one number for each of {len(values)} points, not "
+            f"{found.shape}"
+        )
+    if not (valid := (found >= 0) & (found <= 1 + 1e-9)).all():
+        row = valid.argmin()
+        raise InputError(
+            f"selection must lie from 0 to 1; it is {found[row]} at {values[row]}"
+        )
+    return found
+
+
+def refuse_projection(points: Points) -> None:
+    if points.projection is not None:
+        raise InputError("a selection cannot be combined with a projection")
+
+
+def draws_for(wanted: float) -> int:
+    """Sobol's points are balanced in powers of two."""
+    return int(min(2 ** np.ceil(np.log2(wanted)), MOST_DRAWS))
+
+
+def _missing(records: Floats, dimension: int) -> NDArray[np.bool_]:
+    return records[np.diag(record_slots(dimension))] == UNKNOWN[np.float64]
+
+
+def _noise_classes(records: Floats, variances: Floats) -> list[Rows]:
+    """Halve the most varied class, again and again. Each keeps some weight."""
+    slots = record_slots(len(variances))
+    widths = np.sqrt(records[np.diag(slots)] + variances[:, None])
+    rows, columns = np.tril_indices(len(variances), -1)
+    correlations = records[slots[rows, columns]] / (widths[rows] * widths[columns])
+    traits = np.vstack([2 * np.log(widths), correlations])
+
+    def halves(members: Rows) -> tuple[float, list[Rows]]:
+        own, weights = traits[:, members], records[0, members]
+        own = own - np.average(own, axis=1, weights=weights)[:, None]
+        squares = (own * own * weights).sum(axis=1)
+        upper = own[squares.argmax()] > 0
+        varied = squares.max() > _ALIKE**2 * weights.sum()
+        return squares.max() * varied, [members[upper], members[~upper]]
+
+    classes = [np.arange(records.shape[1])]
+    splits = [halves(classes[0])]
+    while len(classes) < _MOST_CLASSES and any(gain for gain, _ in splits):
+        worst = int(np.argmax([gain for gain, _ in splits]))
+        classes[worst : worst + 1] = parts = splits[worst][1]
+        splits[worst : worst + 1] = map(halves, parts)
+    return classes

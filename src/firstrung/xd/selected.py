@@ -1,0 +1,244 @@
+"""The fit of points that a selection has thinned.
+
+EM would fill in the lost points, and crawls when they are many. Instead each round
+fixes some probes, which make Z a smooth function, and climbs the likelihood by
+quasi-Newton steps as far as those probes can be trusted.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from firstrung.errors import FitError, InputError
+from firstrung.numerics.blas import plain_blas
+from firstrung.xd.gaussians import record_slots, to_records
+from firstrung.xd.kernel import BLOCK
+from firstrung.xd.mixture import Floats
+from firstrung.xd.points import Blocks
+from firstrung.xd.probes import (
+    Chances,
+    Probes,
+    Sieve,
+    chances,
+    draws_for,
+    refuse_projection,
+)
+from firstrung.xd.schedule import CONVERGED, OUT_OF_PASSES, Fitter, smallest_minibatch
+from firstrung.xd.starts import merge_to, split_all
+from firstrung.xd.steps import THINNEST, Components, Restraint, expect, sum_chunks
+
+# How far a round may go: in ln weight, and in a component's observed widths.
+_REACH = {"weight": 1.0, "mean": 0.6, "width": 0.25}
+_PROBES_A_POINT = 2
+_ROUGH_STEPS = 12
+_ROUGH_ROUNDS = 2
+
+
+class Neighbourhood:
+    """The mixtures near one, as offsets in which the likelihood is roughly round.
+
+    Each component has a row: ln weight, mean, and a triangle that is added to the root
+    of its covariance above the floor. A last number moves the background's ln odds.
+    """
+
+    def __init__(
+        self, origin: Components, members: Floats, noise: Floats, restraint: Restraint
+    ) -> None:
+        count, self.dimension = origin.means.shape
+        self.origin = origin
+        self.widths = np.linalg.cholesky(origin.covariances + np.diag(noise))
+        values, vectors = np.linalg.eigh(
+            origin.covariances - np.diag(restraint.floor**2)
+        )
+        values = np.maximum(values, THINNEST * values.max(initial=THINNEST))
+        self.roots = np.linalg.qr((vectors * np.sqrt(values)[:, None]).mT).R.mT
+        self.base = origin.covariances - self.roots @ self.roots.mT
+        self.free = np.ones((3, count), bool)
+        if restraint.held:
+            self.free = ~np.array(restraint.held)
+        reach = np.column_stack(
+            [
+                _REACH["weight"] * self.free[0],
+                _REACH["mean"] * np.outer(self.free[1], np.ones(self.dimension)),
+                _REACH["width"] * np.outer(self.free[2], np.tri(self.dimension)),
+            ]
+        )
+        rest = max(origin.background * (1 - origin.background), 1e-4)
+        self.units = (
+            np.append(np.maximum(members, 1e-3 / count).repeat(reach.shape[1]), rest)
+            ** -0.5
+        )
+        self.reach = np.append(reach, restraint.free_background) / self.units
+        self.units *= self.reach > 0
+
+    def at(self, offsets: Floats) -> tuple[Components, Floats]:
+        """The mixture there, and the roots of its covariances."""
+        weights, means, _, background = self.origin
+        offsets = offsets * self.units
+        rows, free = offsets[:-1].reshape(len(weights), -1), self.free[0]
+        moved = weights * np.exp(rows[:, 0])
+        if moved[free].any():
+            moved[free] *= weights[free].sum() / moved[free].sum()
+        means = means + np.matvec(self.widths, rows[:, 1 : 1 + self.dimension])
+        triangles = rows[:, 1 + self.dimension :].reshape(self.widths.shape)
+        roots = self.roots + self.widths @ triangles
+        more = background * math.expm1(offsets[-1])
+        background = (background + more) / (1 + more)
+        return Components(moved, means, self.base + roots @ roots.mT, background), roots
+
+    def gradient(self, sums: Floats, weights: Floats, roots: Floats) -> Floats:
+        """By the offsets, from records of that by ln weight, mean and V / 2."""
+        gains, free = sums[:, 0], self.free[0]
+        level = gains[free].sum() / (weights[free].sum() or 1)
+        means = np.vecmat(sums[:, 1 : 1 + self.dimension], self.widths)
+        triangles = self.widths.mT @ sums[:, record_slots(self.dimension)] @ roots
+        rows = [gains - level * weights, means, triangles.reshape(len(gains), -1)]
+        return np.append(np.column_stack(rows), -gains.sum()) * self.units
+
+
+@dataclass
+class SelectedFitter(Fitter):
+    """Maximises Σ ln [p(x | C) / Z(C)] + Σ ln Z_k, with Z_k of component k alone.
+
+    The second sum is a prior worth one point for each component. Without it, a few
+    points at an edge can be taken for the tail of a vast component that is never seen.
+    """
+
+    selection: Chances = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        points = self.points
+        refuse_projection(points)
+        lost = (chances(self.selection, points.values) == 0) & (points.weights > 0)
+        if lost[row := lost.argmax()]:
+            raise InputError(
+                f"row {row}: the selection is 0 at {points.values[row]}, but it acts "
+                "on observed values, and so must have kept this one"
+            )
+        self._kept = 1.0
+        self._seed = int(self.generator.integers(2**31))
+        self._count = max(points.weights.sum(), np.count_nonzero(points.weights))
+
+    def search(self, components: Components, rounds: int) -> Components:
+        size = smallest_minibatch(components)
+        components = self.steps(components, size, 2 * _ROUGH_STEPS)
+        self._sieve = Sieve(self.points, components, self.selection, self._seed)
+        components = self._roughly(components, size)
+        for _ in range(rounds if len(components.weights) > 1 else 0):
+            components = self.split_and_merge(components, size)
+        return components
+
+    def split_and_merge(self, components: Components, size: int) -> Components:
+        doubled = self._roughly(split_all(components, self.generator), size)
+        moved = merge_to(doubled, len(components.weights), self.points.usual_noise)
+        rivals = [
+            self._roughly(rival, size) for rival in (components, self.floored(moved))
+        ]
+        jury, draws = self.points.double[self._minibatch(8 * size)], self._draws(size)
+
+        def score(rival: Components) -> float:
+            kept = self._sieve.completeness(rival, draws)
+            return expect(jury, rival).log_likelihood - self._sieve.shares @ np.log(
+                kept
+            )
+
+        return max(rivals, key=score)
+
+    def converge(
+        self, components: Components, tolerance: float, limit: int
+    ) -> tuple[Components, str]:
+        """Rounds on all points, until one gains no more than new probes would."""
+        self._sieve = Sieve(self.points, components, self.selection, self._seed)
+        size, self.history = smallest_minibatch(components), []
+        while size < self.points.block_count / 2:
+            components = self._roughly(components, size)
+            size *= 4
+        size, end = (
+            max(self.points.block_count, 2 * smallest_minibatch(components)),
+            self.passes + limit,
+        )
+        while (left := round(end - self.passes)) > 0:
+            components, gain = self._round(components, size, left, 1e-3 * tolerance)
+            if gain < max(tolerance, components.means.size / (size * BLOCK)):
+                return components, CONVERGED
+        return components, OUT_OF_PASSES
+
+    def _roughly(self, components: Components, size: int) -> Components:
+        for _ in range(_ROUGH_ROUNDS):
+            components = self._round(components, size, _ROUGH_STEPS, 1e-6)[0]
+        return components
+
+    def _draws(self, size: int) -> int:
+        return draws_for(_PROBES_A_POINT * size * BLOCK / max(self._kept, 1 / 16) / 1.5)
+
+    def _round(
+        self, components: Components, size: int, steps: int, tolerance: float
+    ) -> tuple[Components, float]:
+        """The best mixture within reach on `size` blocks, and its gain in mean ln L."""
+        blocks = self.points.double[self._minibatch(size)]
+        seen = expect(blocks, components)
+        if not seen.weight:
+            return components, math.inf
+        probes = self._sieve.probes(components, self._draws(size))
+        members = seen.sums[:, 0] / seen.weight
+        near = Neighbourhood(
+            components, members, self.points.usual_noise, self.restraint
+        )
+        regulariser = self.restraint.regulariser
+        made_up = regulariser(components.means) if regulariser else None
+        heights: list[float] = []
+
+        def loss(offsets: Floats) -> tuple[float, Floats]:
+            moved, roots = near.at(offsets)
+            height, sums = self._posterior(blocks, probes, moved, made_up)
+            heights.append(height)
+            return heights[0] - height, -near.gradient(sums, moved.weights, roots)
+
+        with plain_blas():
+            best = minimize(
+                loss,
+                np.zeros(len(near.reach)),
+                jac=True,
+                method="L-BFGS-B",
+                bounds=Bounds(-near.reach, near.reach),
+                options={"maxfun": steps, "ftol": tolerance, "gtol": 0, "maxcor": 20},
+            )
+        return self.floored(near.at(best.x)[0]), -best.fun
+
+    def _posterior(
+        self,
+        blocks: Blocks,
+        probes: Probes,
+        components: Components,
+        made_up: Floats | None,
+    ) -> tuple[float, Floats]:
+        """The ln posterior for each point, and records of its gradient."""
+        seen, shares = expect(blocks, components), self._sieve.shares
+        sums = sum_chunks(probes.blocks, components, probes.edges, probing=True)[0]
+        kept = sums[:, :, 0].sum(axis=1) + components.background * probes.background
+        if not (kept.all() and np.isfinite(seen.log_likelihood + kept.sum())):
+            raise FitError("the selection keeps next to nothing of the mixture")
+        self._kept = float(shares @ kept)
+        likelihood = seen.log_likelihood - shares @ np.log(kept)
+        gradient = seen.sums / seen.weight - np.einsum("g,gkw", shares / kept, sums)
+
+        amounts = np.maximum(components.weights, 1e-30) * (1 - components.background)
+        alone = np.einsum("g,gkw", shares, sums) / amounts[:, None]
+        alone[:, 0] += THINNEST
+        prior = np.log(alone[:, 0]).sum()
+        gradient[:, 1:] += alone[:, 1:] / alone[:, :1] / self._count
+        if made_up is not None:
+            inverses = np.linalg.inv(components.covariances)
+            prior += np.linalg.slogdet(inverses)[1].sum() / 2
+            prior -= np.einsum("kii,ki", inverses, made_up) / 2
+            pulls = inverses * made_up[:, None, :] @ inverses - inverses
+            gradient += to_records(0 * amounts, 0 * made_up, pulls) / self._count
+
+        work = len(blocks) / self.points.block_count
+        self.passes += work
+        self.on_step(work, likelihood)
+        if work == 1:
+            self.history.append(likelihood + self._sieve.mean_log_chance)
+        return likelihood + prior / self._count, gradient
