@@ -31,5 +31,6 @@ scenarios:
     giants: { cuts: { max_mag_error: 0.2 } }
   - name: synthetic_photometry # As in the 2023 paper.
     giants: { photometry: synthetic }
+    calibrate: true
   - name: published_table # The paper's own 4,034 stars, from VizieR.
     giants: { source: li2022 }

@@ -1,4 +1,4 @@
-"""The adopted tip of each scenario, beside the baseline's."""
+"""The tip of each scenario, beside the baseline's."""
 
 from _log import start_log
 
@@ -7,12 +7,19 @@ from firstrung.report.figures.style import save_figure, use_style
 from firstrung.report.formats import write_text_table
 from firstrung.report.tip_tables import scenario_table
 from firstrung.tip.adopt import AdoptedTip
+from firstrung.tip.calibration.result import Calibration
 
 if __name__ == "__main__":
     start_log(snakemake)
     use_style(snakemake.params.settings["style"])
-    loaded = map(AdoptedTip.load, snakemake.input.adopted)
-    tips = dict(zip(snakemake.params.names, loaded, strict=True))
+    names, files = snakemake.params.names, snakemake.input
+    tips = dict(zip(names["all"], map(AdoptedTip.load, files.adopted), strict=True))
+    loaded = map(Calibration.load, files.calibrations)
+    calibrations = dict(zip(names["calibrated"], loaded, strict=True))
     simulated = any(adopted.simulated for adopted in tips.values())
-    write_text_table(scenario_table(tips), snakemake.output.table, simulated=simulated)
-    save_figure(plot_scenarios(tips), snakemake.output.figure, simulated=simulated)
+    table, figure = (
+        scenario_table(tips, calibrations),
+        plot_scenarios(tips, calibrations),
+    )
+    write_text_table(table, snakemake.output.table, simulated=simulated)
+    save_figure(figure, snakemake.output.figure, simulated=simulated)

@@ -34,6 +34,15 @@ rule calibrate_tip:
         "../../scripts/calibrate_tip.py"
 
 
+use rule calibrate_tip as calibrate_scenario with:
+    input:
+        giants=of_run("sample/giants.parquet"),
+    output:
+        calibration="results/{run}/tip/calibration.json",
+    log:
+        "results/{run}/logs/calibrate_tip.log",
+
+
 rule check_goodness:
     """Goodness of fit of the paper's model, and of the calibration's if that is on."""
     input:

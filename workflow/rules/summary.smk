@@ -7,10 +7,17 @@ include: "report_helpers.smk"
 report: "../report/workflow.rst"
 
 
+NAMES = {BASELINE: "baseline"} | {run: Path(run).name for run in list(RUNS)[1:]}
+ASKED = {scenario.name for scenario in SETTINGS.scenarios if scenario.calibrate}
+CALIBRATED = [run for run in list(RUNS)[1:] if NAMES[run] in ASKED]
+CALIBRATED += [BASELINE] if CALIBRATED and CALIBRATION.enabled else []
+
+
 rule compare_scenarios:
-    """The adopted tip of each scenario, beside the baseline's."""
+    """The tip of each scenario, beside the baseline's."""
     input:
         adopted=[of_run("tip/adopted.json")({"run": run}) for run in RUNS],
+        calibrations=expand("results/{run}/tip/calibration.json", run=CALIBRATED),
     output:
         table=table("scenario_tips", "Scenarios", "Table: the tip in each scenario"),
         figure=figure("scenarios", "Scenarios", "The tip in each scenario"),
@@ -20,7 +27,7 @@ rule compare_scenarios:
         "../../envs/plot.yaml"
     params:
         settings=settings("figures.style"),
-        names=["baseline", *(Path(run).name for run in list(RUNS)[1:])],
+        names={"all": [*NAMES.values()], "calibrated": [*map(NAMES.get, CALIBRATED)]},
         code=library_hash("compare_scenarios"),
     script:
         "../../scripts/compare_scenarios.py"

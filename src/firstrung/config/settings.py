@@ -32,6 +32,8 @@ class Scenario(Section):
     """Overrides of `galaxies`."""
     tip: dict[str, Any] = {}
     """Overrides of `tip`, but not of `tip.calibration`."""
+    calibrate: bool = False
+    """Also calibrate the tip on its giants, with the model of disc and halo."""
 
 
 class Settings(Section):
@@ -96,8 +98,8 @@ def load_runs(
         if run in runs:
             raise InputError(f"{where}: is named twice")
         if "calibration" in scenario.tip:
-            raise InputError(f"{where}: tip.calibration is run for the baseline alone")
-        overrides = scenario.model_dump(exclude={"name", "only_for"})
+            raise InputError(f"{where}: tip.calibration is set for the baseline alone")
+        overrides = scenario.model_dump(include={"giants", "galaxies", "tip"})
         runs[run] = _validated(_merged(config, overrides), where, context)
         if runs[run].giants.source == "none":
             raise InputError(f"{where}: has no giants, and so no tip")

@@ -183,9 +183,12 @@ def misfits(bins: pd.DataFrame) -> dict[str, str]:
     return sentences
 
 
-def scenario_table(tips: Mapping[str, AdoptedTip]) -> pd.DataFrame:
+def scenario_table(
+    tips: Mapping[str, AdoptedTip], calibrations: Mapping[str, Calibration]
+) -> pd.DataFrame:
     """The first is the baseline."""
     baseline = next(iter(tips.values())).tip
+    calibrated = {n: with_error(one.tip, one.total) for n, one in calibrations.items()}
     rows = (
         {
             "Scenario": name,
@@ -194,6 +197,7 @@ def scenario_table(tips: Mapping[str, AdoptedTip]) -> pd.DataFrame:
             "Statistical": number(adopted.statistical),
             "Systematic": number(adopted.systematic),
             "Shift": number(adopted.tip - baseline, sign="+"),
+            **({"Disc and halo": calibrated.get(name, "")} if calibrated else {}),
         }
         for name, adopted in tips.items()
     )

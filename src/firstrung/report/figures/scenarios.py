@@ -1,14 +1,17 @@
-"""The adopted tip in each scenario."""
+"""The tip in each scenario."""
 
 from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from firstrung.report.figures.style import BLUE, GREY, new_figure
+from firstrung.report.figures.style import BLUE, GREY, ORANGE, new_figure
 from firstrung.tip.adopt import AdoptedTip
+from firstrung.tip.calibration.result import Calibration
 
 
-def plot_scenarios(tips: Mapping[str, AdoptedTip]) -> Figure:
+def plot_scenarios(
+    tips: Mapping[str, AdoptedTip], calibrations: Mapping[str, Calibration]
+) -> Figure:
     """The first is the baseline."""
     figure = new_figure(4.8, 1.5 + 0.35 * len(tips))
     axes = figure.subplots()
@@ -21,8 +24,18 @@ def plot_scenarios(tips: Mapping[str, AdoptedTip]) -> Figure:
     axes.errorbar(
         values, rows, xerr=total, fmt="none", c=BLUE, capsize=3, label="with β"
     )
+    if calibrations:
+        axes.errorbar(
+            [one.tip for one in calibrations.values()],
+            [list(tips).index(name) + 0.25 for name in calibrations],
+            xerr=[one.total for one in calibrations.values()],
+            fmt="s",
+            c=ORANGE,
+            capsize=3,
+            label="disc and halo",
+        )
     axes.axvline(values[0], c=GREY, lw=0.7, ls=":")
     axes.set_yticks(rows, list(tips))
     axes.set(xlabel=r"$M_I^\mathrm{TRGB}$ (mag)", ylim=(len(tips) - 0.5, -0.5))
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return figure
