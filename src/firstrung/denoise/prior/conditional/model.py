@@ -15,19 +15,22 @@ from numpy.typing import NDArray
 from firstrung.denoise.check import Check
 from firstrung.denoise.prior.conditional.errors import Errors
 from firstrung.denoise.prior.conditional.groups import NO_GROUP, Groups
+from firstrung.denoise.prior.conditional.integrals import single
 from firstrung.denoise.prior.conditional.likelihood import LogNormals
 from firstrung.denoise.prior.conditional.network import Network, Singles
 from firstrung.denoise.prior.conditional.predictors import Predictors
 from firstrung.denoise.screening import column
 from firstrung.errors import InputError
+from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.stored_arrays import Array
+from firstrung.numerics.vector_math import LOG2_E, exp2_single
 from firstrung.sample.parallax_cuts import ParallaxCuts
 from firstrung.stored import Stored
 from firstrung.xd.mixture import Floats
 
 FIELD = 4  # log-normals
-# The network's outputs: each of those three things, then two more.
-LOGITS, MEANS, WIDTHS = (slice(n * FIELD, (n + 1) * FIELD) for n in range(3))
+# The network's outputs: the first row of each of those three things, then two more.
+LOGITS, MEANS, WIDTHS = 0, FIELD, 2 * FIELD
 ERROR, ODDS, OUTPUTS = 3 * FIELD, 3 * FIELD + 1, 3 * FIELD + 2
 
 USUAL_WIDTH = 0.35  # In ln parallax: 0.76 mag.
@@ -103,7 +106,8 @@ class Member:
     def predict(self, stars: Seen, learn_errors: bool) -> Prediction:
         seen = self.network.forward(stars.inputs)
         prior, error = mixture_from(seen.outputs, self.groups, stars, learn_errors)
-        doubt = ((self.covariance.astype(np.float32) @ seen.basis) * seen.basis).sum(0)
+        pulled = self.covariance.astype(np.float32) @ seen.basis
+        doubt = np.einsum("bn,bn->n", pulled, seen.basis)
         variances = prior.widths**2
         variances[:FIELD] += np.maximum(doubt, 0)
         variances[FIELD] += self.group_variances[stars.group]
@@ -115,25 +119,65 @@ def mixture_from(
     outputs: Singles, groups: Array, stars: Seen, learn_errors: bool
 ) -> Prediction:
     """What a network's outputs and the groups' parameters mean."""
-    weights, means, widths = np.empty((3, FIELD + 2, len(stars)), np.float32)
-    member = 1 / (1 + np.exp(-(stars.odds + outputs[ODDS]).clip(-20, 20)))
-    field = np.exp((outputs[LOGITS] - outputs[LOGITS].max(axis=0)).clip(-20))
-    weights[:FIELD] = field * ((1 - member) / field.sum(axis=0))
-    weights[FIELD], weights[-1] = member, BROAD_SHARE / (1 - BROAD_SHARE)
-    weights *= 1 - BROAD_SHARE
-    means[:FIELD], means[FIELD], means[-1] = (
-        outputs[MEANS],
-        groups[0, stars.group],
-        stars.broad,
-    )
-    widths[:FIELD] = USUAL_WIDTH * np.exp(outputs[WIDTHS].clip(-5, 5))
-    widths[FIELD], widths[-1] = np.exp(groups[1, stars.group]), BROAD_WIDTH
-    prior = LogNormals(
-        weights, means.clip(-7, 7), widths.clip(_LEAST_WIDTH, BROAD_WIDTH)
-    )
-    return Prediction(
-        prior, stars.error * np.exp(outputs[ERROR].clip(0, 2) * learn_errors)
-    )
+    known = stars.group, stars.odds, stars.broad, stars.error
+    *prior, error = _mixture(outputs, np.asarray(groups, single), *known, learn_errors)
+    return Prediction(LogNormals(*prior), error)
+
+
+@inline
+def _clipped(x: single, low: float, high: float) -> single:
+    return min(max(x, single(low)), single(high))
+
+
+@inline
+def _exp(x: single) -> single:
+    return exp2_single(single(LOG2_E) * x)
+
+
+@kernel
+def _mixture(
+    outputs: Singles,
+    groups: Singles,
+    group: NDArray[np.intp],
+    odds: Singles,
+    broad: Singles,
+    quoted: Singles,
+    learn_errors: bool,
+) -> tuple[Singles, Singles, Singles, Singles]:
+    """Each loop is over the stars and touches few rows, so that it vectorises."""
+    count, shape = len(group), (FIELD + 2, len(group))
+    weights, means = np.empty(shape, single), np.empty(shape, single)
+    widths, error = np.empty(shape, single), np.empty(count, single)
+    greatest, total = outputs[LOGITS].copy(), np.zeros(count, single)
+    for c in range(1, FIELD):
+        for n in range(count):
+            greatest[n] = max(greatest[n], outputs[LOGITS + c, n])
+    for c in range(FIELD):
+        for n in range(count):
+            weights[c, n] = _exp(_clipped(outputs[LOGITS + c, n] - greatest[n], -20, 0))
+            total[n] += weights[c, n]
+        for n in range(count):
+            means[c, n] = _clipped(outputs[MEANS + c, n], -7, 7)
+            width = single(USUAL_WIDTH) * _exp(outputs[WIDTHS + c, n])
+            widths[c, n] = _clipped(width, _LEAST_WIDTH, BROAD_WIDTH)
+    for n in range(count):
+        against = _exp(-_clipped(odds[n] + outputs[ODDS, n], -20, 20))
+        weights[FIELD, n] = single(1 - BROAD_SHARE) / (single(1) + against)
+        total[n] = against * weights[FIELD, n] / total[n]
+    for c in range(FIELD):
+        for n in range(count):
+            weights[c, n] *= total[n]
+    for n in range(count):
+        means[FIELD, n] = _clipped(groups[0, group[n]], -7, 7)
+        widths[FIELD, n] = groups[1, group[n]]
+    for n in range(count):
+        widths[FIELD, n] = _clipped(_exp(widths[FIELD, n]), _LEAST_WIDTH, BROAD_WIDTH)
+        means[FIELD + 1, n] = _clipped(broad[n], -7, 7)
+    weights[FIELD + 1], widths[FIELD + 1] = BROAD_SHARE, BROAD_WIDTH
+    for n in range(count):
+        factor = _exp(_clipped(outputs[ERROR, n], 0, 2)) if learn_errors else single(1)
+        error[n] = quoted[n] * factor
+    return weights, means, widths, error
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,11 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from firstrung.denoise.prior.conditional.groups import NO_GROUP
-from firstrung.denoise.prior.conditional.integrals import CORE_VARIANCE
-from firstrung.denoise.prior.conditional.likelihood import likelihood
+from firstrung.denoise.prior.conditional.integrals import CORE_VARIANCE, single
+from firstrung.denoise.prior.conditional.likelihood import Likelihood, likelihood
 from firstrung.denoise.prior.conditional.model import (
     BROAD_WIDTH,
     ERROR,
@@ -30,6 +31,8 @@ from firstrung.denoise.prior.conditional.network import HIDDEN, Network, Singles
 from firstrung.numerics.compiled import kernel
 from firstrung.xd.mixture import Floats
 
+Layers = tuple[Singles, ...]
+
 _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 40, 300, 6000
 _LEAST_BATCH, _GREATEST_BATCH = 256, 512
 _RATE = 0.008
@@ -47,6 +50,7 @@ _ERROR_PENALTY, _ERROR_STARS = 0.05, 50
 # ln of the factor that makes the core of the noise as wide as the published error.
 _USUAL_ERROR = -math.log(CORE_VARIANCE) / 2
 _MOST_STARS_FOR_DOUBT = 50_000
+_MEANS = slice(MEANS, MEANS + FIELD)
 
 
 def fit_member(
@@ -56,16 +60,16 @@ def fit_member(
     generator, count = np.random.default_rng(seed), len(stars)
     usual, precisions = _priors(prior, stars)
     network = Network.random(len(stars.inputs), OUTPUTS, generator)
-    network.last[MEANS, 0] = usual[2][MEANS, 0] + np.linspace(-0.4, 0.4, FIELD)
+    network.last[_MEANS, 0] = usual[2][_MEANS, 0] + np.linspace(-0.4, 0.4, FIELD)
     groups = np.array([_group_means(stars, usual[3].shape[1]), usual[3][1]], np.float32)
     size = np.clip(_EPOCHS * count // _MOST_STEPS, _LEAST_BATCH, _GREATEST_BATCH)
     steps, rate = np.clip(_EPOCHS * count // size, _LEAST_STEPS, _MOST_STEPS), _RATE
     if start:
         network = Network(*(layer.copy() for layer in vars(start.network).values()))
-        groups, steps, rate = start.groups.astype(np.float32), steps // 4, rate / 4
+        groups, steps, rate = start.groups.astype(np.float32, "C"), steps // 4, rate / 4
 
-    parameters = [*vars(network).values(), groups]
-    moments = [np.zeros((2, *array.shape), np.float32) for array in parameters]
+    parameters = (*vars(network).values(), groups)
+    moments = tuple(np.zeros((2, *array.shape), np.float32) for array in parameters)
     taught = stars.joined(_handicapped(prior, stars, generator))
     taught = taught[generator.permutation(len(taught))]
     taught = taught.joined(taught[:size])  # So that a batch may start anywhere.
@@ -74,14 +78,11 @@ def fit_member(
         slopes = _slopes(prior, network, groups, taught[first : first + size], count)
         # It warms up, and falls to nothing over the second half.
         now = rate * min(1, step / 30, 2 * (1 - step / steps) + 0.01)
-        for arrays in zip(parameters, slopes, usual, precisions, moments, strict=True):
-            _adam(*arrays, now, step)
+        _adam(parameters, slopes, usual, precisions, moments, now, step)
     return _with_doubts(prior, network, groups, stars)
 
 
-def _priors(
-    prior: ConditionalPrior, stars: Seen
-) -> tuple[list[Singles], list[Singles]]:
+def _priors(prior: ConditionalPrior, stars: Seen) -> tuple[Layers, Layers]:
     """The means of the parameters' Gaussian priors, and their precisions a star."""
     inputs = len(stars.inputs)
     depths = prior.groups.depths if prior.groups else np.ones(1)
@@ -92,7 +93,7 @@ def _priors(
         (2, len(depths)),
     )
     means = [np.zeros(shape, np.float32) for shape in shapes]
-    means[2][MEANS, 0] = means[3][0] = np.median(stars.broad)
+    means[2][_MEANS, 0] = means[3][0] = np.median(stars.broad)
     means[3][1] = np.log(depths)
     hidden = _HIDDEN_PRECISION / (1 + len(stars) / _FREEING_STARS)
     precisions = [np.full(shape, hidden, np.float32) for shape in shapes]
@@ -102,7 +103,7 @@ def _priors(
         _SLOPE_PRECISION,
     )
     precisions[3][0], precisions[3][1] = BROAD_WIDTH**-2, _DEPTH_PRECISION
-    return means, [array / np.float32(len(stars)) for array in precisions]
+    return tuple(means), tuple(array / np.float32(len(stars)) for array in precisions)
 
 
 def _group_means(stars: Seen, count: int) -> Floats:
@@ -127,7 +128,7 @@ def _handicapped(
 
 def _slopes(
     prior: ConditionalPrior, network: Network, groups: Singles, batch: Seen, count: int
-) -> list[Singles]:
+) -> Layers:
     """The gradient of the batch's mean penalised ln L, for a fit of `count` stars."""
     seen = network.forward(batch.inputs)
     outputs, learnt = seen.outputs, prior.errors.learnt
@@ -135,57 +136,82 @@ def _slopes(
     found = likelihood(
         mixture, batch.parallax, error, batch.edges if prior.cuts else None
     )
+    pulls = _on_outputs(outputs, mixture.weights, found, learnt, count)
+    on_groups = _on_groups(found, batch.group, groups.shape[1])
+    return *network.backward(seen, pulls), on_groups
 
-    field, in_field = mixture.weights[:FIELD], found.by_weight[:FIELD].sum(axis=0)
-    member, in_group = mixture.weights[FIELD], found.by_weight[FIELD]
-    share = field.sum(axis=0)
-    penalty = _SHAPE_PENALTY + _SHAPE_STARS / count
-    pulls = np.empty_like(outputs)
-    pulls[LOGITS] = found.by_weight[:FIELD] - field * (in_field / (share + 1e-20))
-    pulls[LOGITS] -= penalty / 5 * outputs[LOGITS]
-    apart = outputs[MEANS] - outputs[MEANS].mean(axis=0)
-    pulls[MEANS] = found.by_mean[:FIELD] - penalty * apart
-    pulls[WIDTHS] = found.by_width[:FIELD] - penalty * outputs[WIDTHS]
-    pulls[ODDS] = (in_group * share - in_field * member) / (share + member)
-    pulls[ODDS] -= penalty * outputs[ODDS]
-    # The factor on the errors stops at 1. The output may dip below, and is drawn back.
-    pulls[ERROR] = found.by_error * learnt + np.maximum(-10 * outputs[ERROR], 0)
-    pulls[ERROR] -= (_ERROR_PENALTY + _ERROR_STARS / count) * (
-        outputs[ERROR] - _USUAL_ERROR
-    )
-    pulls /= len(batch)
 
-    on_groups = [
-        np.bincount(batch.group, slope[FIELD], groups.shape[1]) / len(batch)
-        for slope in (found.by_mean, found.by_width)
-    ]
-    return [*network.backward(seen, pulls), np.array(on_groups, np.float32)]
+@kernel
+def _on_outputs(
+    outputs: Singles, weights: Singles, found: Likelihood, learnt: bool, count: int
+) -> Singles:
+    """The gradient by the network's outputs, with their penalties."""
+    pulls, size = np.empty_like(outputs), outputs.shape[1]
+    penalty, each = single(_SHAPE_PENALTY + _SHAPE_STARS / count), single(1 / size)
+    sums = np.zeros((3, size), single)
+    share, in_field, centre = sums[0], sums[1], sums[2]
+    for c in range(FIELD):
+        for n in range(size):
+            share[n] += weights[c, n]
+            in_field[n] += found.by_weight[c, n]
+            centre[n] += outputs[MEANS + c, n] / single(FIELD)
+    for c in range(FIELD):
+        for n in range(size):
+            pull = found.by_weight[c, n] - weights[c, n] * in_field[n] / share[n]
+            pull -= penalty / single(5) * outputs[LOGITS + c, n]
+            pulls[LOGITS + c, n] = each * pull
+        for n in range(size):
+            pull = found.by_mean[c, n] - penalty * (outputs[MEANS + c, n] - centre[n])
+            pulls[MEANS + c, n] = each * pull
+        for n in range(size):
+            pull = found.by_width[c, n] - penalty * outputs[WIDTHS + c, n]
+            pulls[WIDTHS + c, n] = each * pull
+    for n in range(size):
+        member, in_group = weights[FIELD, n], found.by_weight[FIELD, n]
+        pull = (in_group * share[n] - in_field[n] * member) / (share[n] + member)
+        pulls[ODDS, n] = each * (pull - penalty * outputs[ODDS, n])
+    penalty = single(_ERROR_PENALTY + _ERROR_STARS / count)
+    for n in range(size):
+        # The errors' factor stops at 1. The output may dip below, and is drawn back.
+        pull = max(single(-10) * outputs[ERROR, n], single(0))
+        pull -= penalty * (outputs[ERROR, n] - single(_USUAL_ERROR))
+        pulls[ERROR, n] = each * (pull + found.by_error[n] * single(learnt))
+    return pulls
+
+
+@kernel
+def _on_groups(found: Likelihood, group: NDArray[np.intp], count: int) -> Singles:
+    slopes = np.zeros((2, count))
+    for n in range(len(group)):
+        slopes[0, group[n]] += found.by_mean[FIELD, n]
+        slopes[1, group[n]] += found.by_width[FIELD, n]
+    return (slopes / len(group)).astype(single)
 
 
 @kernel
 def _adam(
-    values: Singles,
-    slopes: Singles,
-    usual: Singles,
-    precisions: Singles,
-    moments: Singles,
+    parameters: Layers,
+    slopes: Layers,
+    usual: Layers,
+    precisions: Layers,
+    moments: Layers,
     rate: float,
     step: int,
 ) -> None:
     """One step uphill (Kingma & Ba 2015), with the pull of the Gaussian priors."""
-    length = np.float32(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
-    for i in range(len(values)):
-        mean, square = moments[0, i], moments[1, i]
-        for j in range(len(mean)):
-            slope = slopes[i, j] - precisions[i, j] * (values[i, j] - usual[i, j])
-            mean[j] += np.float32(0.1) * (slope - mean[j])
-            square[j] += np.float32(0.01) * (
-                slope * slope + np.float32(1e-16) - square[j]
-            )
-            value = values[i, j] + length * mean[j] / np.sqrt(square[j])
+    length = single(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    for layer in range(len(parameters)):
+        values, pulls = parameters[layer].ravel(), slopes[layer].ravel()
+        centres, strengths = usual[layer].ravel(), precisions[layer].ravel()
+        mean, square = moments[layer][0].ravel(), moments[layer][1].ravel()
+        for j in range(len(values)):
+            slope = pulls[j] - strengths[j] * (values[j] - centres[j])
+            mean[j] += single(0.1) * (slope - mean[j])
+            square[j] += single(0.01) * (slope * slope + single(1e-16) - square[j])
+            value = values[j] + length * mean[j] / np.sqrt(square[j])
             # Unused weights decay for ever, and subnormal numbers are slow.
-            values[i, j] = value if abs(value) > np.float32(1e-8) else np.float32(0)
-            mean[j] = mean[j] if abs(mean[j]) > np.float32(1e-20) else np.float32(0)
+            values[j] = value if abs(value) > single(1e-8) else single(0)
+            mean[j] = mean[j] if abs(mean[j]) > single(1e-20) else single(0)
 
 
 def _with_doubts(
