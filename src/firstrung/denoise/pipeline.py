@@ -61,7 +61,7 @@ def denoise_table(table: Any, **options: Any) -> Denoised:
     """
     run = _Run(Options(**options), name_of(table))
     observed = read_prepared(table, run.options, run.stored)
-    run.learn(lambda: [observed])
+    run.learn([observed])
     stars = run.with_dust(observed, 0)
     results = run.results(stars)
     if is_path(table):
@@ -99,7 +99,7 @@ def denoise_file(
     def chunks() -> Iterator[pd.DataFrame]:
         return iter_stars(path, **run.request)
 
-    run.learn(chunks, checkpoint)
+    run.learn(chunks(), run.prepared, checkpoint)
     flags: Counter[str] = Counter()
     preview = Subsample(_PREVIEW_STARS, run.options.seed)
 
@@ -145,19 +145,20 @@ class _Run:
 
     def learn(
         self,
-        chunks: Callable[[], Iterable[pd.DataFrame]],
+        chunks: Iterable[pd.DataFrame],
+        prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda stars: stars,
         checkpoint: Path | None = None,
     ) -> None:
         options = self.options
         if not options.dust_map:
-            stars = self.prepared(training_sample(chunks(), options))
+            stars = prepare(training_sample(chunks, options))
             with self._naming():
                 self.prior = prior_for(stars, options, self.stored)
             return
 
         from firstrung.denoise.dust import solve_dust
 
-        stars = self.prepared(pd.concat(chunks(), ignore_index=True))
+        stars = prepare(pd.concat(chunks, ignore_index=True))
         with self._naming():
             dust = Dust(rounds=options.dust_rounds)
             solution = solve_dust(stars, options, self.stored, dust, checkpoint)

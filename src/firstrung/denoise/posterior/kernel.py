@@ -19,6 +19,7 @@ LEAST_MASS = 1e-9
 
 _PEAK = 1 / math.sqrt(2 * math.pi)
 _NEGLIGIBLE = 1e-8
+_FAR = 9  # A Gaussian has nothing beyond this many widths.
 _LANES = 16
 _MODE_GRID = 64
 
@@ -40,13 +41,18 @@ def _cut(mixtures: Floats, n: int, low: float, high: float, kept: Floats) -> Any
     """
     weights, means, widths = mixtures[0, n], mixtures[1, n], mixtures[2, n]
     masses = kept[3]
-    origin = 0.0
+    origin, near = 0.0, 0
     for k in range(len(weights)):
         origin += weights[k] * means[k]
-        masses[k] = 0.0
+        near += means[k] - _FAR * widths[k] < low
     mass = first = second = 0.0
-    for edge, sign in ((low, 1.0), (high, -1.0)):
-        for k in range(len(weights) if edge < np.inf else 0):
+    for k in range(len(weights)):
+        masses[k] = whole = 0.0 if near else weights[k]
+        mass += whole
+        first += whole * (means[k] - origin)
+        second += whole * ((means[k] - origin) ** 2 + widths[k] ** 2)
+    for edge, sign, matters in ((low, 1.0, near > 0), (high, -1.0, high < np.inf)):
+        for k in range(len(weights) if matters else 0):
             above, density = _tail((edge - means[k]) / widths[k])
             weight, offset, width = sign * weights[k], means[k] - origin, widths[k]
             masses[k] += weight * above
@@ -58,7 +64,8 @@ def _cut(mixtures: Floats, n: int, low: float, high: float, kept: Floats) -> Any
             )
     count = 0
     for k in range(len(weights)):
-        kept[0, count], kept[1, count], kept[2, count] = weights[k], means[k], widths[k]
+        at = np.uint64(count)
+        kept[0, at], kept[1, at], kept[2, at] = weights[k], means[k], widths[k]
         count += masses[k] > _NEGLIGIBLE * mass
     while count % _LANES:
         kept[0, count], kept[1, count], kept[2, count] = 0.0, 0.0, 1.0
@@ -117,19 +124,31 @@ def _has_two_modes(
 ) -> bool:
     """Whether a dip to half the lower peak parts two masses of at least 5% each."""
     step = (high - low) / (_MODE_GRID - 1)
-    curve, later = curves[0], curves[1]
-    curve[:] = 0
+    curve, later, centres, heights, factors = (
+        curves[0],
+        curves[1],
+        curves[2],
+        curves[3],
+        curves[4],
+    )
+    # Apart from the sum, in loops without a branch.
+    chosen = np.uint64(0)
     for k in range(count):
-        if kept[0, k] > 1e-3:
-            # In grid steps, blurred by half of one so that no narrow peak is missed.
-            inverse = 1 / (0.25 + 1 / (kept[2, k] * step) ** 2)
-            centre = np.float32((kept[1, k] - low) / step)
-            height = np.float32(kept[0, k] * math.sqrt(inverse))
-            factor = np.float32(-0.5 * LOG2_E * inverse)
-            for i in range(_MODE_GRID):
-                offset = np.float32(np.int32(i)) - centre
-                power = max(factor * offset * offset, np.float32(-60))
-                curve[i] += height * exp2_single(power)
+        centres[chosen] = (kept[1, k] - low) / step
+        heights[chosen], factors[chosen] = kept[0, k], kept[2, k] * step
+        chosen += np.uint64(kept[0, k] > 1e-3)
+    for j in range(chosen):
+        # In grid steps, blurred by half of one so that no narrow peak is missed.
+        inverse = np.float32(1) / (np.float32(0.25) + np.float32(1) / factors[j] ** 2)
+        heights[j] *= np.sqrt(inverse)
+        factors[j] = np.float32(-0.5 * LOG2_E) * inverse
+    curve[:_MODE_GRID] = 0
+    for j in range(chosen):
+        centre, height, factor = centres[j], heights[j], factors[j]
+        for i in range(_MODE_GRID):
+            offset = np.float32(np.int32(i)) - centre
+            power = max(factor * offset * offset, np.float32(-60))
+            curve[i] += height * exp2_single(power)
     peak = total = np.float32(0)
     for i in range(_MODE_GRID - 1, -1, -1):
         later[i] = peak = max(peak, curve[i])
@@ -160,7 +179,7 @@ def summarise(
     `LEAST_MASS`, the rest is NaN.
     """
     kept = np.empty((4, mixtures.shape[2] + _LANES))
-    curves = np.empty((2, _MODE_GRID), np.float32)
+    curves = np.empty((5, max(_MODE_GRID, kept.shape[1])), np.float32)
     for n in range(len(out)):
         cut = _cut(mixtures, n, low, high, kept)
         count, mass, _, mean, std = cut
