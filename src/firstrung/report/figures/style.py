@@ -54,6 +54,12 @@ def save_figure(figure: Figure, paths: Iterable[PathLike], *, simulated: bool) -
     """Write `figure` in each path's format, stamped if it shows simulated data."""
     if simulated:
         figure.supxlabel("SIMULATED DATA", x=0.99, ha="right", color=RED, size="small")
+    # Laid out once for all formats. `savefig` would also draw each of them twice.
+    if (dpi := mpl.rcParams["savefig.dpi"]) != "figure":
+        figure.set_dpi(dpi)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     for path in paths:
         with replacing(path) as scratch:
             if scratch.suffix == ".png":
