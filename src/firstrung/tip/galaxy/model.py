@@ -10,13 +10,13 @@ giant add up to the broken power law in x (Li et al. 2022, Eq. 7).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from firstrung.branch.colour import BLUEST, ColourLaw, reddening
-from firstrung.branch.luminosity import LN_10, smeared
+from firstrung.branch.luminosity import LN_10, Shape, smeared, smeared_afar
 from firstrung.numerics.compiled import inline, kernel
 from firstrung.numerics.vector_math import exp, log
 from firstrung.tip.galaxy.bands import PIVOT
@@ -235,7 +235,7 @@ def _giants(
     scatter = math.sqrt(variance)
     edge = _PEAK / scatter * exp(-0.5 * x * x / variance)
     # With a step of 1, this is the asymptotic giants, who go on below the tip.
-    both, by_tip, both_by_alpha, whole, by_gamma = smeared(
+    both, by_tip, both_by_alpha, whole, by_gamma = _smeared(
         x, scatter, (0.0, rate, 1.0, bright_rate)
     )
     whole /= LN_10
@@ -245,7 +245,7 @@ def _giants(
     # The dimmed giants are missing from just below the tip: a falling power law.
     dimmed = raised[_DIMMED_SHARE] / (1 + raised[_DIMMED_SHARE])
     fall = rate - 1 / raised[_DIMMING]
-    _, _, gap_by_alpha, gap, _ = smeared(x, scatter, (0.0, fall, 1.0, 0.0))
+    _, _, gap_by_alpha, gap, _ = _smeared(x, scatter, (0.0, fall, 1.0, 0.0))
     gap /= LN_10
     gap_by_x = fall * gap + edge
     faint, faint_by_x = whole - dimmed * gap, whole_by_x - dimmed * gap_by_x
@@ -300,6 +300,14 @@ def _giants(
     by_x = red * faint_by_x - old * by_tip + by[_ONSET]
     by[_TIP_SLOPE], by[_TIP_CURVATURE] = -by_x * redder, -by_x * redder**2
     return by[_LEVEL]
+
+
+@inline
+def _smeared(x: float, scatter: float, shape: Shape) -> Any:
+    """Most cells are far from the tip."""
+    if abs(x) > scatter * (7 + max(abs(shape[1]), abs(shape[3])) * scatter):
+        return smeared_afar(x, scatter, shape)
+    return smeared(x, scatter, shape)
 
 
 @inline
