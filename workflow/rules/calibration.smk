@@ -19,6 +19,7 @@ rule calibrate_tip:
         calibration=f"{RESULTS}/tip/calibration.json",
     log:
         f"{RESULTS}/logs/calibrate_tip.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     params:
@@ -55,6 +56,7 @@ rule check_goodness:
         bins=f"{RESULTS}/tip/goodness.csv",
     log:
         f"{RESULTS}/logs/check_goodness.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     resources:
@@ -75,6 +77,7 @@ rule recover_mocks:
         mocks=f"{RESULTS}/tip/mocks/{{shard}}.parquet",
     log:
         f"{RESULTS}/logs/recover_mocks/{{shard}}.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     resources:

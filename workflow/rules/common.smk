@@ -67,6 +67,10 @@ GIANTS_ARE_ON = SETTINGS.giants.source != "none"
 TARGETS = {"sample": [], "galaxies": [], "tip": [], "denoise": [], "sky": []}
 COMPARISONS = []
 
+# The priority of long jobs, and of those that they wait for. Short ones then fill the
+# cores to the end of a run.
+FIRST = 1
+
 # The report's topics, in order.
 TOPICS = [
     "Summary",
@@ -202,6 +206,11 @@ def table(name, topic, title):
 
 def megabytes(paths):
     return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) / 2**20
+
+
+def threads_for(name):
+    """Two threads if that input is large. Else they would idle through the imports."""
+    return lambda wildcards, input: 1 + (megabytes([input[name]]) > 20)
 
 
 def grows(base, per_input_mb=0, **more_per_mb):

@@ -23,6 +23,7 @@ rule simulate_tgas:
         map=SIMULATED_MAP,
     log:
         f"{RESULTS}/logs/simulate_tgas.log",
+    priority: FIRST
     conda:
         "../../envs/sky.yaml"
     params:
@@ -44,6 +45,7 @@ rule select_tgas:
         cut_flow=f"{RESULTS}/tgas/cut_flow.csv",
     log:
         f"{RESULTS}/logs/select_tgas.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     params:
@@ -59,6 +61,7 @@ rule read_hipparcos:
         stars=f"{RESULTS}/denoise/hipparcos/stars.parquet",
     log:
         f"{RESULTS}/logs/read_hipparcos.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     params:
@@ -100,9 +103,10 @@ rule fit_prior:
         f"{RESULTS}/logs/fit_prior/{{catalogue}}.log",
     wildcard_constraints:
         catalogue=catalogues_where(lambda name: not dust_map(name)),
+    priority: FIRST
     conda:
         "../../envs/sky.yaml"
-    threads: 2
+    threads: threads_for("stars")
     resources:
         mem_mb=grows(600, 4),
         runtime=grows(10, 0.02),
@@ -127,9 +131,10 @@ rule iterate_dust:
         f"{RESULTS}/logs/iterate_dust/{{catalogue}}.log",
     wildcard_constraints:
         catalogue=catalogues_where(dust_map),
+    priority: FIRST
     conda:
         "../../envs/sky.yaml"
-    threads: 2
+    threads: threads_for("stars")
     resources:
         # The map is held once, and the stars several times over.
         mem_mb=grows(800, 1.2, stars=8),

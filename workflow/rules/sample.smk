@@ -15,6 +15,7 @@ rule simulate_sky:
         south="results/{run}/sky/SFD_dust_4096_sgp.fits",
     log:
         "results/{run}/logs/simulate_sky.log",
+    priority: FIRST
     conda:
         "../../envs/sky.yaml"
     resources:
@@ -39,9 +40,10 @@ rule crossmatch_apass:
         table="results/{run}/sample/apass_matches.parquet",
     log:
         "results/{run}/logs/crossmatch_apass.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
-    threads: 2
+    threads: threads_for("gaia")
     params:
         settings=settings("giants.match"),
         content=content_of(raw_gaia, raw_apass),
@@ -63,6 +65,7 @@ rule convert_photometry:
         table="results/{run}/sample/photometry.parquet",
     log:
         "results/{run}/logs/convert_photometry.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     params:
@@ -80,6 +83,7 @@ rule correct_parallaxes:
         table="results/{run}/sample/parallaxes.parquet",
     log:
         "results/{run}/logs/correct_parallaxes.log",
+    priority: FIRST
     conda:
         "../../envs/sky.yaml"
     params:
@@ -98,9 +102,10 @@ rule look_up_reddening:
         table="results/{run}/sample/reddening.parquet",
     log:
         "results/{run}/logs/look_up_reddening.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
-    threads: 2
+    threads: threads_for("gaia")
     params:
         content=content_of(raw_gaia, sfd_maps),
         code=library_hash("look_up_reddening"),
@@ -146,6 +151,7 @@ rule select_giants:
         comparison="results/{run}/sample/comparison.csv",
     log:
         "results/{run}/logs/select_giants.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     params:
