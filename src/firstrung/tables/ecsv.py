@@ -115,6 +115,8 @@ def _declared(text: pa.ChunkedArray, field: dict[str, Any]) -> pa.ChunkedArray:
         return pa.chunked_array([cells], kind)
     if not re.fullmatch(r"bool|u?int\d+|float(32|64)", kind):
         return text
+    # Gaia's bulk files are full of this word, and `parse` is slow to try all such.
+    text = pc.if_else(pc.equal(text, "null"), None, text)
     if (column := parse(text, pa.type_for_alias(kind))) is None:
         raise InputError(f"column {name} holds a cell that is no {kind}, as declared")
     return column
