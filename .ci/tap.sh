@@ -3,7 +3,8 @@
 # the tests marked `services`. For root on a Debian 12 machine that is kept for tests.
 #
 #   tap.sh install | start | stop     each may be repeated
-#   tap.sh load FOLDER                import FOLDER/<schema>/q.rd, for every schema
+#   tap.sh load FOLDER                make the tables of each FOLDER/<schema>/q.rd, and
+#                                     fill them from the <table>.csv beside it
 #
 # DaCHS fetches vocabularies from the web when it can. So it lives in a network
 # namespace that has loopback only, and a relay carries the one port into it.
@@ -81,9 +82,15 @@ load() {
     for folder in "$1"/*/; do
         schema=$(basename "$folder")
         rm -rf "/var/gavo/inputs/$schema"
-        cp -r "$folder" "/var/gavo/inputs/$schema"
+        mkdir "/var/gavo/inputs/$schema"
+        cp "$folder/q.rd" "/var/gavo/inputs/$schema"
         chown -R dachsroot:gavo "/var/gavo/inputs/$schema"
         inside su dachsroot -c "dachs imp $schema/q"
+        for file in "$folder"/*.csv; do # DaCHS's own import would take far longer.
+            table=$schema.$(basename "$file" .csv)
+            su - postgres -c "psql --quiet --set ON_ERROR_STOP=1 gavo \
+                -c 'COPY $table FROM STDIN CSV HEADER' -c 'ANALYZE $table'" <"$file"
+        done
     done
 }
 

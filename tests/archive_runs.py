@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pandas as pd
 import yaml
 from loopback import Archives, tgas_tables
+from loopback.quota import as_in_gaia, gaia_identifiers
 from snakemake.utils import update_config
 from workflows import ROOT, snakemake
 
@@ -18,6 +20,7 @@ from firstrung.simulate.tgas import draw_tgas
 
 # What the sample's tests have no use for, and would have to download or wait for.
 LIGHT = {"galaxies": {"fields": []}, "tip": {"calibration": {"enabled": False}}}
+ACCOUNT = {"GAIA_USER": "ada", "GAIA_PASSWORD": "c0rrect&h0rse"}
 VIZIER_NAMES = {
     "source_id": "Source",
     "g_mag": "Gmag",
@@ -32,9 +35,16 @@ VIZIER_NAMES = {
 }
 
 
-def serve_sky(folder, n_giants, n_tgas):
-    """A server for the default config's sky at that size, and its TAP tables."""
-    sky = simulate_catalogues(n_giants, seed=1)
+def serve_sky(folder, n_giants, n_tgas, upstream=None):
+    """A server for the default config's sky at that size, and its TAP tables.
+
+    For an `upstream` TAP server, the identifiers tell the positions, as Gaia's do.
+    """
+    sky, tgas = simulate_catalogues(n_giants, seed=1), draw_tgas(n_tgas)
+    if upstream:
+        gaia, synthetic = as_in_gaia(sky.gaia, sky.synthetic)
+        sky = replace(sky, gaia=gaia, synthetic=synthetic)
+        tgas = tgas.assign(source_id=gaia_identifiers(tgas)).sort_values("source_id")
     maps = [folder / f"SFD_dust_4096_{pole}.fits" for pole in ("ngp", "sgp")]
     write_sfd(maps)
     write_bayestar(folder / "bayestar2015.h5", nside=4)
@@ -43,9 +53,9 @@ def serve_sky(folder, n_giants, n_tgas):
     tables = {
         "gaiaedr3.gaia_source": sky.gaia,
         "gaiadr3.synthetic_photometry_gspc": sky.synthetic,
-        **tgas_tables(draw_tgas(n_tgas)),
+        **tgas_tables(tgas),
     }
-    server = Archives(tables, apass=sky.apass, vizier=published)
+    server = Archives(tables, apass=sky.apass, vizier=published, upstream=upstream)
     server.files = {p.name: p.read_bytes() for p in [*maps, folder / "bayestar2015.h5"]}
     return server, tables
 
@@ -53,11 +63,12 @@ def serve_sky(folder, n_giants, n_tgas):
 class Project:
     """A folder whose runs may reach loopback servers only."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, **variables):
         self.folder = folder
         self.variables = {
             "FIRSTRUNG_DATA": str(folder / "data"),
             "NO_PROXY": "127.0.0.1",
+            **variables,
         }
 
     def run(self, *arguments, check=True):

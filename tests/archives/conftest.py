@@ -31,7 +31,9 @@ def server(sky, tgas_rows):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """The folder in which the clients keep their pieces."""
+    """The folder in which the clients keep their pieces. They have no login."""
+    for name in ("GAIA_USER", "GAIA_PASSWORD"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("FIRSTRUNG_DATA", str(tmp_path / "data"))
     return tmp_path / "data/queries"
 

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 import pytest
-from archive_runs import LIGHT, Project, archives_config, serve_sky
+from archive_runs import ACCOUNT, LIGHT, Project, archives_config, serve_sky
 from loopback import Fault
 from workflows import downloads, jobs_in
 
@@ -28,6 +28,7 @@ SAMPLES = [
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     server, _ = serve_sky(tmp_path_factory.mktemp("sky"), n_giants=60, n_tgas=1000)
+    server.account = tuple(ACCOUNT.values())
     with server:
         yield server
 
@@ -35,8 +36,9 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def done(site, tmp_path_factory):
     """A project that has been stopped by a failing service, and has then finished."""
-    project = Project(tmp_path_factory.mktemp("a project"))
-    config = (*archives_config(site), LIGHT)
+    project = Project(tmp_path_factory.mktemp("a project"), **ACCOUNT)
+    login = {"tap": {"login": True, "sky_pieces": 1}}
+    config = (*archives_config(site), LIGHT, {"giants": login, "tgas": login})
     site.fault = Fault("html", "xmatch")
     message = project.run(*config, GIANTS, "--keep-going", check=False)
     assert re.search(r"CDS XMatch \(http.*Down for maintenance", message)
@@ -58,7 +60,7 @@ def test_the_sample_is_that_of_the_default_config(done):
 
 def test_scenarios_repeat_no_request(done, site):
     project, _ = done
-    assert len(site.queries) == len(set(site.queries)) == 6
+    assert len(site.queries) == len(set(site.queries)) == 7
     assert site.requests.count("file") == 3 and site.requests.count("vizier") == 1
     baseline = project.table("archives/sample/giants.parquet")
     published = project.table(
@@ -82,6 +84,17 @@ def test_every_download_has_its_provenance(done):
             assert record["rows"] == len(
                 pd.read_parquet(path.with_name(record["file"]))
             )
+
+
+def test_the_password_is_written_nowhere(done, site, tmp_path):
+    project, config = done
+    assert site.jobs and all(job.logged_in for job in site.jobs)
+    mistaken = Project(tmp_path, **ACCOUNT | {"GAIA_PASSWORD": "wr0ng&h0rse"})
+    shown = mistaken.run(*config, GIANTS, "--printshellcmds", "--verbose", check=False)
+    assert "does not accept GAIA_USER and GAIA_PASSWORD" in shown
+    assert "h0rse" not in shown
+    files = [p for one in (project, mistaken) for p in one.folder.rglob("*")]
+    assert not [p for p in files if p.is_file() and b"h0rse" in p.read_bytes()]
 
 
 def test_a_touched_script_asks_for_nothing_again(done, site):

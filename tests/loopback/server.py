@@ -19,7 +19,7 @@ FAULTS = ("html", "empty", "cut off", "hung up", "202", "403", "503", "time-out"
 
 @dataclass
 class Fault:
-    """Spoil the replies of the kind `of`: all, or `times` of them, `after` so many."""
+    """Spoil replies of the kind `of`, or "any": `times` of them, `after` so many."""
 
     how: str
     of: str
@@ -30,14 +30,14 @@ class Fault:
 class Archives(ThreadingHTTPServer, Tap, Catalogues, Hosts):
     """`requests` lists the kind of each request that has come.
 
-    The kinds are "submit", "job", "run", "count", "rows" and "delete" for TAP; and
-    "xmatch", "irsa", "vizier", "listing" and "file".
+    The kinds are "login", "submit", "phase", "run", "job", "count", "top", "rows",
+    "delete" and "refused" for TAP; and "xmatch", "irsa", "vizier", "listing", "file".
     """
 
-    def __init__(self, tables=(), apass=None, vizier=None):
+    def __init__(self, tables=(), apass=None, vizier=None, upstream=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        Tap.__init__(self, tables)
+        Tap.__init__(self, tables, upstream)
         Catalogues.__init__(self, apass, vizier)
         Hosts.__init__(self)
         self.requests, self.agents, self.fault = [], set(), None
@@ -71,10 +71,12 @@ class Archives(ThreadingHTTPServer, Tap, Catalogues, Hosts):
         return {"giants": services, "tgas": shared}
 
     def answer(self, request):
-        method, path, form = request.method, request.path, request.form
+        path, form = request.path, request.form
         self.agents.add(request.headers["User-Agent"])
         if path.startswith("/tap/async"):
-            return self._tap(method, path.split("/")[3:], form)
+            return self._tap(request)
+        if path == "/login":
+            return "login", self._login(form)
         if path == "/xmatch":
             return "xmatch", self._xmatch(form)
         if path == "/irsa":
@@ -86,7 +88,7 @@ class Archives(ThreadingHTTPServer, Tap, Catalogues, Hosts):
     def spoiled(self, kind, reply):
         """The reply as it is sent; None if nothing is."""
         fault, how, table = self.fault, None, reply.table
-        if fault and fault.of == kind:
+        if fault and fault.of in (kind, "any"):
             seen = self.requests.count(kind)
             how = fault.how if fault.after < seen <= fault.after + fault.times else None
         if table is not None:

@@ -32,6 +32,10 @@ rule retrieve_dataset:
         "../../scripts/retrieve_dataset.py"
 
 
+# Each download runs several queries at a time, and ESA allows a user five.
+workflow.register_resource("tap_downloads", 1)
+
+
 rule query_gaia:
     output:
         table="results/{run}/downloads/gaia.parquet",
@@ -40,6 +44,8 @@ rule query_gaia:
         "results/{run}/logs/query_gaia.log",
     conda:
         "../../envs/archive.yaml"
+    resources:
+        tap_downloads=1,
     params:
         settings=settings("giants.query", "giants.tap"),
     script:
@@ -57,6 +63,8 @@ rule query_synthetic:
         "results/{run}/logs/query_synthetic.log",
     conda:
         "../../envs/archive.yaml"
+    resources:
+        tap_downloads=1,
     params:
         settings=settings("giants.query", "giants.tap"),
     script:
@@ -125,6 +133,8 @@ rule query_tgas:
         f"{RESULTS}/logs/query_tgas.log",
     conda:
         "../../envs/archive.yaml"
+    resources:
+        tap_downloads=1,
     params:
         settings=settings("tgas.tables", "tgas.tap"),
     script:

@@ -31,15 +31,24 @@ class Pieces:
 
     def get(self, request: object, fetch: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """The stored answer, or else that of `fetch`, which must raise if it is bad."""
-        path = self._path(request)
-        try:
-            table = pd.read_parquet(path)
-        except (FileNotFoundError, pa.ArrowException):
-            table = fetch()
-            with replacing(path) as scratch:
-                table.to_parquet(scratch, index=False)
-        self.dates.append(date_written(path))
+        if (table := self.find(request)) is None:
+            self.keep(request, table := fetch())
+        self.dates.append(date_written(self._path(request)))
         return table
+
+    def has(self, request: object) -> bool:
+        return self._path(request).exists()
+
+    def find(self, request: object) -> pd.DataFrame | None:
+        """None if nothing is stored, or the file is damaged."""
+        try:
+            return pd.read_parquet(self._path(request))
+        except (FileNotFoundError, pa.ArrowException):
+            return None
+
+    def keep(self, request: object, table: pd.DataFrame) -> None:
+        with replacing(self._path(request)) as scratch:
+            table.to_parquet(scratch, index=False)
 
     def forget(self, request: object) -> None:
         self._path(request).unlink(missing_ok=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from astropy.io import votable
 
-from firstrung.archives.errors import ServiceError, TransientError
+from firstrung.archives.errors import RowLimitError, TransientError
 
 
 def check_is_xml(body: bytes, root: str) -> None:
@@ -51,7 +51,7 @@ def read_votable(body: bytes) -> pd.DataFrame:
 def _check(info: votable.tree.Info) -> None:
     name, value = (info.name or "").upper(), (info.value or "").strip()
     if name == "QUERY_STATUS" and value == "OVERFLOW":
-        raise ServiceError("the reply is truncated at the row limit; lower piece_rows")
+        raise RowLimitError("the reply is truncated at the row limit; lower piece_rows")
     if name == "ERROR" or (name == "QUERY_STATUS" and value != "OK"):
         reason = " ".join((info.content or value).split())[:200]
         raise TransientError(f"the service reports an error: {reason}")

@@ -1,12 +1,15 @@
 """Settings: the remote services. A change here repeats the download concerned."""
 
-from typing import Annotated
+from typing import Annotated, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from firstrung.settings import Mas, Section
 
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+ESA = "https://gea.esac.esa.int/tap-server/tap"
+ARI = "https://gaia.ari.uni-heidelberg.de/tap"
 
 
 class Service(Section):
@@ -21,12 +24,42 @@ class Service(Section):
 
 
 class Tap(Service):
-    url: Url = "https://gea.esac.esa.int/tap-server/tap"
+    url: Url = ESA
     """The TAP endpoint: ESA's Gaia archive, or a mirror with the same names."""
     piece_rows: PositiveInt = 500_000
-    """The most rows in one query. Must be less than the service's row limit."""
+    """The most rows in one query. Without a login, under 50,000 are asked for."""
     job_timeout: PositiveFloat = 14_400
     """Seconds for which one query may queue and run."""
+    mirrors: tuple[Url, ...] | None = None
+    """Endpoints to try in turn if `url` fails. Default: ARI's, if `url` is ESA's."""
+    login: bool | None = None
+    """Send `GAIA_USER` and `GAIA_PASSWORD` to `url`. Default: only if it is ESA's."""
+    parallel: int = Field(default=4, ge=1, le=5)
+    """Queries at a time."""
+    sky_pieces: int = Field(default=48, ge=1, le=768)
+    """The parts into which the sky is cut at first; an eighth as many with a login."""
+
+    @model_validator(mode="after")
+    def _password_is_safe(self) -> Self:
+        address = urlsplit(self.url)
+        here = address.hostname in ("127.0.0.1", "localhost")
+        if self.login and address.scheme != "https" and not here:
+            raise ValueError("`login` needs an https url")
+        return self
+
+    @property
+    def takes_login(self) -> bool:
+        return self._is_esa if self.login is None else self.login
+
+    @property
+    def _is_esa(self) -> bool:
+        return self.url.rstrip("/") == ESA
+
+    def in_turn(self) -> list[Self]:
+        """The service, then each mirror. No mirror is sent the password."""
+        usual = (ARI,) if self._is_esa else ()
+        mirrors = usual if self.mirrors is None else self.mirrors
+        return [self, *(self.replace(url=url, login=False) for url in mirrors)]
 
 
 class Xmatch(Service):
