@@ -76,7 +76,7 @@ class Project:
         config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
         for override in (one for one in arguments if isinstance(one, dict)):
             update_config(config, json.loads(json.dumps(override)))
-        _check_stays_here(config, self.folder / "data")
+        check_stays_here(config, self.folder / "data")
         return snakemake(self.folder, *arguments, check=check, **self.variables)
 
     def table(self, path):
@@ -90,7 +90,7 @@ def archives_config(server):
     return config, server.settings(), rows
 
 
-def _check_stays_here(config, data):
+def check_stays_here(config, data):
     """No test may send anything to a real archive."""
     for run in load_runs(config).values():
         sections = [

@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from firstrung.commands.check import check
 from firstrung.commands.denoise import denoise
 from firstrung.commands.galaxy import galaxy
 from firstrung.commands.tip import tip
@@ -15,7 +16,7 @@ from firstrung.errors import FirstrungError
 
 
 @click.group(
-    commands=[run, init, tip, galaxy, denoise],
+    commands=[run, init, check, tip, galaxy, denoise],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="firstrung")

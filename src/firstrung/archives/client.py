@@ -91,6 +91,17 @@ class Client(Generic[Settings]):
         except ServiceError as error:
             raise self.error(error, type(error)) from None
 
+    def peek(self, url: str) -> None:
+        """Raise unless a file starts to arrive from `url`."""
+
+        def step() -> None:
+            with self.session.get(url, stream=True) as reply:
+                start = reply.raw.read(100, decode_content=True).strip().lower()
+            if not start or start.startswith((b"<!doctype html", b"<html")):
+                raise TransientError(f"HTTP {reply.status_code}, but no file")
+
+        self.persist(step)
+
     def _retried(self, step: Callable[[], Result]) -> Result:
         """As `persist`, for a step within a step: the error has no name yet."""
         attempts = self.service.attempts

@@ -127,11 +127,13 @@ class DataverseClient(Client[Dataverse]):
         else:
             _record(dust_map, path, provenance, "none: the file was in place")
 
+    def probe(self, dust_map: DustMap) -> None:
+        self.peek(self.persist(lambda: self._listed(dust_map))[0])
+
     def _download(self, dust_map: DustMap, path: Path) -> str:
         """From the Dataverse, or else from a mirror. Returns who answered."""
         try:
-            number, md5 = self.persist(lambda: self._listed(dust_map))
-            url = f"{self.url}/api/access/datafile/{number}"
+            url, md5 = self.persist(lambda: self._listed(dust_map))
             download(self, url, f"md5:{md5}", path)
             return self.url
         except ServiceError as error:
@@ -145,7 +147,7 @@ class DataverseClient(Client[Dataverse]):
                 failures.append(str(error))
         raise ServiceError(". ".join(failures))
 
-    def _listed(self, dust_map: DustMap) -> tuple[int, str]:
+    def _listed(self, dust_map: DustMap) -> tuple[str, str]:
         reply = self.session.get(
             f"{self.url}/api/datasets/:persistentId",
             params={"persistentId": f"doi:{dust_map.doi}"},
@@ -153,7 +155,8 @@ class DataverseClient(Client[Dataverse]):
         try:
             for entry in reply.json()["data"]["latestVersion"]["files"]:
                 if dust_map.listed_as.items() <= (file := entry["dataFile"]).items():
-                    return int(file["id"]), file["md5"]
+                    number = int(file["id"])
+                    return f"{self.url}/api/access/datafile/{number}", file["md5"]
         except (ValueError, KeyError, TypeError):
             raise TransientError(
                 f"HTTP {reply.status_code}, but no list of files"

@@ -60,6 +60,10 @@ class IrsaClient(Client[Irsa]):
             [known[p][2] for p in positions if p in known],
         )
 
+    def probe(self) -> None:
+        if not self.persist(partial(self._ask, "180.000000 +30.000000 equ j2000")):
+            raise self.error("has no reddening for a position in the clear sky")
+
     def _stored(self, store: sqlite3.Connection) -> dict[str, tuple]:
         query = (
             "SELECT position, value, error, date FROM reddening_v1 WHERE endpoint = ?"

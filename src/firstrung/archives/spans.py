@@ -31,7 +31,7 @@ def sky_spans(parts: int, min_latitude: float = 0) -> list[range]:
         high = abs(sin_b) >= np.sin(np.radians(min_latitude - _REACH))
         wanted = high.reshape(cells, _CELL).any(axis=1)
     edges = [*range(0, _PIXELS * PIXEL, _CELL * PIXEL), EVERY.stop]
-    runs = groupby(np.arange(cells), lambda cell: (cell * parts // cells, wanted[cell]))
+    runs = groupby(range(cells), lambda cell: (cell * parts // cells, wanted[cell]))
     kept = (list(run) for (_, is_wanted), run in runs if is_wanted)
     return [range(edges[run[0]], edges[run[-1] + 1]) for run in kept]
 

@@ -27,3 +27,9 @@ class VizierClient(Client[Vizier]):
 
         table = pieces.get([self.url, query, rows], lambda: self.persist(ask))
         return Download(table, self.url, query, pieces.dates)
+
+    def probe(self) -> None:
+        query = {"-source": self.service.table, "-out.max": "1"}
+        self.persist(
+            lambda: read_votable(self.session.get(self.url, params=query).content)
+        )

@@ -51,6 +51,11 @@ class XmatchClient(Client[Xmatch]):
         query = {"catalogue": catalogue, "selection": "best", "stars": len(ra)}
         return Download(matches, self.url, query | dict(match), pieces.dates)
 
+    def probe(self) -> None:
+        """Twenty positions, as the service has refused an upload of two."""
+        upload = pd.DataFrame({_ROW: range(20), _RA: range(170, 190), _DEC: 30})
+        self.persist(partial(self._ask, upload, 120))
+
     def _whole(self, upload: pd.DataFrame, radius: float) -> pd.DataFrame:
         """Match an upload, and make sure that no match is missing.
 

@@ -48,7 +48,7 @@ def run(options: tuple[str, ...]) -> None:
     if not _can_write(platformdirs.user_cache_path("snakemake")):
         # Snakemake makes its cache before it reads the Snakefile.
         os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").absolute())
-    os.execv(sys.executable, [*command, *map(_with_shipped_path, options)])
+    os.execv(sys.executable, [*command, *map(with_shipped_path, options)])
 
 
 @click.command()
@@ -83,7 +83,7 @@ def _can_write(folder: Path) -> bool:
     return os.access(folder, os.W_OK)
 
 
-def _with_shipped_path(argument: str) -> str:
+def with_shipped_path(argument: str) -> str:
     option, equals, value = argument.rpartition("=")
     path = value.removeprefix("./")
     shipped = workflow_folder() / path
