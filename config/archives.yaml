@@ -1,6 +1,6 @@
 # Both papers from the raw archives: Gaia, CDS XMatch, VizieR and two dust maps (about
 # 5 GB), into FIRSTRUNG_DATA. If it is stopped, the same command fetches what is missing.
-# docs/papers.md describes the run.
+# Try `firstrung check config/archives.yaml` first; docs/archives.md says more.
 
 name: archives
 

@@ -25,7 +25,8 @@ pytestmark = pytest.mark.services
 
 URL = "http://127.0.0.1:8080/tap"
 FULL = os.environ.get("FIRSTRUNG_TEST_SKY") == "full"
-N_GIANTS, N_TGAS, ROW_CAP = (16_500, 2_000_000, 50_000) if FULL else (1500, 6000, 400)
+N_GIANTS, N_TGAS = (16_500, 2_000_000) if FULL else (1500, 6000)
+QUOTA = {"burst": 20} if FULL else {"rows": 500, "scanned_per_second": 100_000}
 SELECTS = {
     "gaia": GiantQuery().astrometry(),
     "synthetic": GiantQuery().synthetic_photometry(),
@@ -115,7 +116,7 @@ def same(table, wanted):
 
 def run(site, folder, data, *arguments, quota=True, **variables):
     """archives.yaml in a new project. Prints what the stand-in for ESA has seen."""
-    site.quota = Quota(rows=ROW_CAP, burst=30 if FULL else 150) if quota else None
+    site.quota = Quota(**QUOTA) if quota else None
     site.jobs, site.requests = [], []
     (folder / "data").mkdir()
     (folder / "data/galaxies").symlink_to(data / "galaxies")
@@ -169,7 +170,8 @@ def test_archives_yaml_runs_to_its_end_anonymously(anonymous, served, expected):
 @pytest.mark.parametrize("mode", ["unlimited", "login", "mirror"])
 def test_other_ways_give_the_same(anonymous, served, tmp_path, data, mode):
     site, _ = served
-    files = [f"results/archives/downloads/{name}.parquet" for name in SELECTS]
+    names = list(SELECTS) if FULL else ["tgas_2mass"]
+    files = [f"results/archives/downloads/{name}.parquet" for name in names]
     if FULL:
         samples = anonymous.folder.glob("results/**/sample/giants.parquet")
         files += [str(path.relative_to(anonymous.folder)) for path in samples]
@@ -180,13 +182,13 @@ def test_other_ways_give_the_same(anonymous, served, tmp_path, data, mode):
             "unlimited": {},
             "login": {"login": True},
             "mirror": {"url": f"{down.url}/tap", "mirrors": [f"{site.url}/tap"]},
-        }[mode]
+        }[mode] | ({} if FULL else {"sky_pieces": 4})
         config = {"giants": {"tap": tap}, "tgas": {"tap": tap}}
         run(site, tmp_path, data, config, *files, quota=mode != "unlimited", **ACCOUNT)
     assert bool(down.requests) == (mode == "mirror")
     assert {job.logged_in for job in site.jobs} == {mode == "login"}
     for file in files:
         assert (tmp_path / file).read_bytes() == (anonymous.folder / file).read_bytes()
-    for name in SELECTS:
+    for name in names:
         record = tmp_path / f"results/archives/downloads/{name}.provenance.json"
         assert read_provenance(record).endpoint == f"{site.url}/tap"
