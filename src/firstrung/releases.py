@@ -89,6 +89,12 @@ def named_in(text: str) -> str | None:
     return found[1] if found else None
 
 
+def identifies(column: str) -> str | None:
+    """The release of an identifier that VizieR calls DR3Name or GaiaDR3, say."""
+    found = re.fullmatch(r"(e?dr\d)name|gaia(e?dr\d)", column.lower())
+    return found[1] or found[2] if found else None
+
+
 def astrometry_of(name: str) -> str:
     return RELEASES[name].astrometry if name in RELEASES else name
 
@@ -102,6 +108,8 @@ def release_of(stars: Any, choice: str = "auto") -> Release:
     if BIAS in stars:
         signs = signs | {BIAS: DR4.name}
     noted = RELEASES.get(stars.attrs.get("release"), UNTOLD)
+    if noted in GAIA and choice != "auto" and not signs:
+        signs = {"the table": noted.name}
     found = chosen_release(signs, choice)
     # A table that we wrote notes its release, as its columns cannot tell EDR3 from DR3.
     if choice == "auto" and found.astrometry in ("untold", noted.astrometry):
@@ -123,23 +131,32 @@ def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
         raise InputError(f"release: must be edr3, dr3 or dr4, not {choice}")
     if choice == "other":
         return OTHER
-    said = ", and ".join(f"{sign} is of {name.upper()}" for sign, name in signs.items())
-    # A join of two releases has the columns of both, but one designation.
-    own = {column for release in GAIA for column in release.own_columns}
-    firm = {astrometry_of(name) for sign, name in signs.items() if sign not in own}
-    kinds = set(map(astrometry_of, signs.values()))
-    if choice == "auto" and kinds == {"dr1"}:
+    # A catalogue keeps older identifiers and may gain newer ones, so they tell only
+    # what nothing else does.
+    identifiers = sorted(filter(identifies, signs), key=lambda sign: signs[sign][-1])
+    told = {sign: name for sign, name in signs.items() if sign not in identifiers}
+    if not told and choice == "auto":
+        told = {sign: signs[sign] for sign in identifiers[-1:]}
+    said = ", and ".join(f"{sign} is of {name.upper()}" for sign, name in told.items())
+    kinds = set(map(astrometry_of, told.values()))
+    if choice != "auto":
+        # A join of two releases has the own columns of both, whichever parallax it has.
+        own = {column for release in GAIA for column in release.own_columns}
+        firm = {astrometry_of(name) for sign, name in told.items() if sign not in own}
+        if kinds and astrometry_of(choice) not in (firm or kinds):
+            raise InputError(f"the release is given as {choice}, but {said}")
+        return RELEASES[choice]
+    if len(kinds) > 1:
+        raise InputError(
+            f"{said}: which release are the parallaxes of? {STATE_IT}; for any but "
+            "EDR3, DR3 and DR4, give other"
+        )
+    name = next(iter(told.values()), UNTOLD.name)
+    if name == "dr1":
         return OTHER
-    if kinds - {release.astrometry for release in GAIA}:
+    if name not in RELEASES:
         raise InputError(
             f"{said}: corrections are known for EDR3, DR3 and DR4 only. Where none "
             "are wanted, give the release as other"
         )
-    if choice == "auto":
-        if len(kinds) > 1:
-            raise InputError(f"{said}: which release are the parallaxes of? {STATE_IT}")
-        return RELEASES[next(iter(signs.values()), "untold")]
-    release = RELEASES[choice]
-    if firm - {release.astrometry} or (kinds and release.astrometry not in kinds):
-        raise InputError(f"the release is given as {choice}, but {said}")
-    return release
+    return RELEASES[name]

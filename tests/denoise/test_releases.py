@@ -20,6 +20,8 @@ STARS = gaia_cone(300).assign(
 )
 DR3 = STARS.assign(astrometric_params_solved=31)
 DR4 = STARS.assign(astrometric_params=31, **{BIAS: np.linspace(0.02, 0.06, len(STARS))})
+VIZIER = STARS.rename(columns={"parallax": "Plx", "parallax_error": "e_Plx"})
+ARCHIVE = STARS.assign(source_id=range(len(STARS)))
 
 
 def named(stars, release):
@@ -88,6 +90,15 @@ def test_the_workflow_gives_each_catalogue_its_own(tmp_path):
         (DR4.assign(astrometric_params_solved=31), "dr4", "dr4"),
         (named(DR3, "DR2"), "other", "other"),
         (STARS.assign(ref_epoch=2015.0), "auto", "other"),
+        (VIZIER.assign(GaiaDR3=1, DR2Name="Gaia DR2 2"), "auto", "dr3"),
+        (VIZIER.assign(EDR3Name="Gaia EDR3 1", designation="J12+34"), "auto", "edr3"),
+        (VIZIER.assign(Solved=31, Epoch=2016.0), "auto", "dr3"),
+        (VIZIER.assign(DR2Name="Gaia DR2 2"), "dr3", "dr3"),
+        (VIZIER.assign(DR3Name="Gaia DR3 1", DR4Name="Gaia DR4 2"), "dr3", "dr3"),
+        (DR3.assign(DR2Name="Gaia DR2 2"), "auto", "dr3"),
+        (DR4.assign(DR3Name="Gaia DR3 2"), "auto", "dr4"),
+        (STARS.assign(designation_1="Gaia DR3 1", designation_2="J1"), "auto", "dr3"),
+        (STARS.assign(ref_epoch_1=2016.0, ref_epoch_2=2015.5), "dr3", "dr3"),
         (gaia_cone(20).assign(designation="J1234+56", release=7), "auto", "untold"),
     ],
 )
@@ -105,7 +116,15 @@ def test_the_release_is_told(stars, choice, release):
         (DR4.drop(columns=BIAS), "auto", "lacks its zero point"),
         (named(STARS, "DR4"), "auto", "lacks its zero point"),
         (STARS.assign(ref_epoch=2017.5), "auto", "lacks its zero point"),
-        (named(DR3, "DR2"), "auto", "designation is of DR2.*DR4 only"),
+        (named(STARS, "DR2"), "auto", "designation is of DR2.*DR4 only"),
+        (named(DR3, "DR2"), "auto", "designation is of DR2.*give other"),
+        (named(DR3, "DR2"), "dr3", "given as dr3, but designation is of DR2"),
+        (VIZIER.assign(GaiaDR2=1), "auto", "GaiaDR2 is of DR2"),
+        (VIZIER.assign(Solved=31, Epoch=2015.5), "auto", "Epoch is of DR2"),
+        (VIZIER.assign(Epoch=2016.0), "auto", "does not tell"),
+        (VIZIER.assign(DR3Name="a", DR4Name="b"), "auto", "lacks its zero point"),
+        (ARCHIVE.assign(DR3Name="Gaia DR3 1"), "auto", "does not tell"),
+        (DR3.assign(designation_2="Gaia DR4 1"), "auto", "which release"),
         (named(DR4, "DR5"), "dr4", "designation is of DR5"),
         (DR4, "edr3", f"given as edr3, but {BIAS} is of DR4"),
         (named(DR4, "DR3"), "dr4", "given as dr4, but designation is of DR3"),
@@ -121,9 +140,18 @@ def test_a_doubtful_release_is_refused(stars, choice, message):
 
 
 def test_the_parallax_of_another_release_does_not_get_the_bias():
-    stars = DR4.assign(dr3_parallax=1.0, dr3_parallax_error=0.1)
+    stars = named(DR4, "DR4").assign(dr3_parallax=1.0, dr3_parallax_error=0.1)
+    columns = {"parallax": "dr3_parallax"}
     with pytest.raises(InputError, match="dr3_parallax is of DR3"):
-        read(stars, columns={"parallax": "dr3_parallax"})
+        read(stars, columns=columns)
+    assert read(stars, columns=columns, release="dr3")["zero_point"].max() < 0.02
+
+
+def test_the_release_that_we_noted_in_a_table_is_not_overruled():
+    stars = STARS.copy()
+    stars.attrs["release"] = "dr4"
+    with pytest.raises(InputError, match="given as dr3, but the table is of DR4"):
+        read(stars, release="dr3")
 
 
 def test_a_bias_keeps_its_unit_and_a_missing_one_is_not_replaced():

@@ -93,8 +93,9 @@ def make_plan(
     labels = {name: label for name, label in labels.items() if label}
     if "release" not in optional:
         return Plan(recipes, labels, shared, {}, [])
-    signs = signs_in_names(names, chosen.get("parallax", ""))
-    return Plan(recipes, labels, shared, signs, telling_columns(names))
+    parallax = chosen.get("parallax", "")
+    signs = signs_in_names(names, parallax)
+    return Plan(recipes, labels, shared, signs, telling_columns(names, parallax))
 
 
 def _stem(name: str) -> str:

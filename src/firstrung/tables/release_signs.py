@@ -7,10 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
-from firstrung.releases import DR3, DR4, EPOCHS, astrometry_of, named_in
-from firstrung.tables.names import DESIGNATIONS, key
-
-_EPOCH = "ref_epoch"
+from firstrung.releases import DR3, DR4, EPOCHS, astrometry_of, identifies, named_in
+from firstrung.tables.names import key
 
 
 def signs_in_names(names: Sequence[str], parallax: str) -> dict[str, str]:
@@ -22,15 +20,24 @@ def signs_in_names(names: Sequence[str], parallax: str) -> dict[str, str]:
         for column in release.own_columns
         if key(column) in keys
     }
-    named = re.search(r"e?dr\d", parallax.lower())
-    return signs | ({parallax: named[0]} if named else {})
+    # Beside the archive's own columns, VizieR's identifiers are of a cross-match.
+    if not {"sourceid", "parallax"} <= keys:
+        signs |= {name: of for name in names if (of := identifies(name))}
+    return signs | ({parallax: of} if (of := _named_by(parallax)) else {})
 
 
-def telling_columns(names: Sequence[str]) -> list[str]:
-    """Those whose values tell the release: one designation, and the epoch."""
-    by_key = {key(name): name for name in names}
-    designations = [by_key[name] for name in DESIGNATIONS if name in by_key]
-    return designations[:1] + [name for name in names if key(name) == key(_EPOCH)]
+def telling_columns(names: Sequence[str], parallax: str) -> list[str]:
+    """The designations and epochs, under any suffix that a join gave them."""
+    if _named_by(parallax):  # They go with another parallax.
+        return []
+    # VizieR's Epoch is Gaia's only in a table of Gaia's.
+    stems = "designation|refepoch" + "|^epoch$" * ("solved" in map(key, names))
+    return [name for name in names if re.search(stems, key(name))]
+
+
+def _named_by(parallax: str) -> str | None:
+    found = re.search(r"e?dr\d", parallax.lower())
+    return found[0] if found else None
 
 
 def signs_in_values(
@@ -58,7 +65,7 @@ def signs_in_values(
 
 
 def _releases_in(name: str, column: pa.ChunkedArray) -> set[str]:
-    if key(name) == key(_EPOCH):
+    if "epoch" in key(name):
         found = map(EPOCHS.get, pc.unique(column).to_pylist())
     else:
         starts = pc.unique(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, 10))
