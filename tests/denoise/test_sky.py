@@ -99,6 +99,17 @@ def test_a_margin_lets_a_cluster_be_found_across_an_edge(tmp_path):
     assert error(region) < error(replace(region, margin=())) / 1.5
 
 
+def test_a_sparse_region_learns_from_further_away(tmp_path):
+    """A cone, a few stars beside it and across the sky, and one without a position."""
+    stars = gaia_cone(1500).assign(ra=lambda t: (t["ra"] + 45) % 360)
+    stars.loc[:2, ["ra", "dec"]] = [[60, 0], [225, -40], [np.nan, np.nan]]
+    plan = planned(tmp_path, [stars[:3], stars[3:]], 1000)
+    assert sum(region.rows == 1 for region in plan.values()) == 3
+    for region in plan.values():
+        taught = pd.concat(regions._taught(region, 0))
+        assert len(taught) >= 250 and not taught.duplicated(["table", "row"]).any()
+
+
 def test_bulk_files_become_one_catalogue(tmp_path):
     truth = pd.concat(
         write_file(tmp_path, *file, release="DR4", columns=40) for file in FILES[1:4]

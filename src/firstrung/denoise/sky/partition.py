@@ -22,8 +22,11 @@ from firstrung.tables.read import read_table
 
 # A margin is one pixel wide at this many orders finer: an eighth of the region's side.
 _MARGIN_ORDERS = 3
-# A crowded margin is thinned to as many stars as the region has, or to this many.
-_LEAST_MARGIN = 20_000
+# A sparse region's margin is widened until its prior has this many stars to learn from,
+# or a quarter of a full region's. A crowded margin is thinned to the region's number,
+# but not below this one.
+_ENOUGH = 20_000
+_EVERYTHING = UNPLACED, CELLS
 
 
 def plan_regions(
@@ -44,13 +47,14 @@ def plan_regions(
     if not cells[1].any():
         raise InputError(f"{tables[0]}: no row has a parallax with a positive error")
 
-    regions = {}
-    for name, own, margin in _regions(rows, most_rows):
-        if not parallaxes([own, *margin]):  # Any prior can flag these rows.
-            cell = int(cells[1].argmax()) + UNPLACED
-            margin = [(cell, cell + 1)]
+    regions, enough = {}, min(_ENOUGH, most_rows // 4)
+    for name, own, margins in _regions(rows, most_rows):
+        margin = next(
+            (near for near in margins if parallaxes([own, *near]) >= enough),
+            _without(own, [_EVERYTHING]),
+        )
         margin = [span for span in margin if parallaxes([span])]
-        wanted = max(parallaxes([own]), _LEAST_MARGIN)
+        wanted = max(parallaxes([own]), min(_ENOUGH, most_rows))
         share = wanted / max(parallaxes(margin), wanted)
         parts = [p for p, ends in extents.items() if overlaps(*ends, [own, *margin])]
         regions[name] = Region(own, rows([own]), tuple(margin), share, tuple(parts))
@@ -68,10 +72,12 @@ class _Counter:
         return int(np.diff(self.below[ends]).sum())
 
 
-def _regions(rows: _Counter, most_rows: int) -> Iterator[tuple[str, Span, list[Span]]]:
-    """Each name, with its cells and its margin."""
-    if rows([everything := (UNPLACED, CELLS)]) <= most_rows:
-        yield "all", everything, []
+def _regions(
+    rows: _Counter, most_rows: int
+) -> Iterator[tuple[str, Span, Iterable[list[Span]]]]:
+    """Each name, with its cells and ever wider margins."""
+    if rows([_EVERYTHING]) <= most_rows:
+        yield "all", _EVERYTHING, []
         return
     if rows([unplaced := (UNPLACED, 0)]):
         yield "unplaced", unplaced, []
@@ -82,7 +88,7 @@ def _regions(rows: _Counter, most_rows: int) -> Iterator[tuple[str, Span, list[S
         if count > most_rows and order < ORDER:
             waiting += [(order + 1, 4 * pixel + child) for child in (3, 2, 1, 0)]
         elif count:
-            yield f"order{order}_pixel{pixel}", own, _margin(order, pixel)
+            yield f"order{order}_pixel{pixel}", own, _margins(order, pixel)
 
 
 def _span(order: int, pixel: int) -> Span:
@@ -90,9 +96,21 @@ def _span(order: int, pixel: int) -> Span:
     return pixel * size, (pixel + 1) * size
 
 
-def _margin(order: int, pixel: int) -> list[Span]:
-    finer = min(order + _MARGIN_ORDERS, ORDER)
-    size = 4 ** (finer - order)
-    inside = np.arange(pixel * size, (pixel + 1) * size)
-    near = healpy.get_all_neighbours(2**finer, inside, nest=True)
-    return [_span(finer, p) for p in np.setdiff1d(near[near >= 0], inside).tolist()]
+def _margins(order: int, pixel: int) -> Iterator[list[Span]]:
+    """The rest of the pixels that hold or touch this one, at ever coarser orders."""
+    start, stop = own = _span(order, pixel)
+    for level in range(min(order + _MARGIN_ORDERS, ORDER), -1, -1):
+        size = 4 ** (ORDER - level)
+        inside = np.arange(start // size, (stop - 1) // size + 1)
+        near = healpy.get_all_neighbours(2**level, inside, nest=True)
+        pixels = np.union1d(near[near >= 0], inside).tolist()
+        yield _without(own, [_span(level, other) for other in pixels])
+
+
+def _without(own: Span, spans: Iterable[Span]) -> list[Span]:
+    return [
+        (first, last)
+        for start, stop in spans
+        for first, last in ((start, min(stop, own[0])), (max(start, own[1]), stop))
+        if first < last
+    ]
