@@ -138,6 +138,18 @@ def test_bulk_files_become_one_catalogue(tmp_path):
         denoise_sky(tmp_path / "Gaia*.gz", tmp_path / "sky")
 
 
+def test_the_command_counts_the_stars_that_got_a_zero_point(tmp_path, run_firstrung):
+    stars = draw_file(*FILES[0])[0][:60].dropna(subset="parallax")
+    stars.loc[20:, "phot_g_mean_mag"] = np.nan
+    write_table(stars, table := tmp_path / "a.csv")
+    _, said, _ = run_firstrung("denoise", table, "--out", tmp_path / "a")
+    count = stars["phot_g_mean_mag"].count()
+    assert f"DR3\nZero point: subtracted from {count} stars (Lindegren" in said
+    write_table(stars.drop(columns=["pseudocolour", *stars.filter(like="nu_")]), table)
+    _, said, _ = run_firstrung("denoise", table, "--out", tmp_path / "b")
+    assert "subtracted from 0 stars" in said and "Lindegren" not in said
+
+
 def test_rows_without_a_position_or_a_parallax_are_kept_and_repeats_counted(tmp_path):
     stars = gaia_cone(990).assign(source_id=np.arange(990))
     lost = stars[:30].assign(ra=np.nan, source_id=np.arange(1000, 1030))

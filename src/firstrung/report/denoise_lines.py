@@ -10,9 +10,10 @@ from firstrung.denoise.prior.conditional.model import ConditionalPrior
 from firstrung.denoise.prior.diagram.model import Prior
 from firstrung.denoise.screening import column
 from firstrung.denoise.settings import REGION_STARS
-from firstrung.releases import BIAS, LINDEGREN, RELEASES, UNTOLD
+from firstrung.releases import BIAS, LINDEGREN, RELEASES, UNTOLD, Release
 
 _MOST_FAILURES = 4
+_EL_BADRY = "the errors have El-Badry's factors, which are for EDR3 and DR3"
 
 
 def describe_run(result: Denoised, out: str, zero_point: str) -> str:
@@ -41,11 +42,15 @@ def describe_sky(index: pd.DataFrame, out: str) -> str:
     flags = counts.drop("repeats").rename({"no_flag": ""})
     lines = _flag_lines(out, flags.to_dict())
     lines.append(f"Regions: {len(index):,}, of up to {index['rows'].max():,} rows")
-    lines.append(f"Release: {index.attrs['release']}")
-    lines.append(f"Zero point: {index.attrs['zero_point']}")
+    attrs = index.attrs
+    if release := RELEASES.get(attrs.get("release")):
+        line = f"Release: {_title(release)}"
+        lines.append(line + f"; given G or RUWE, {_EL_BADRY}" * (release is UNTOLD))
+    source = f" ({attrs['zero_point']})" * bool(attrs["corrected"])
+    lines.append(f"Zero point: subtracted from {attrs['corrected']:,} stars{source}")
     if repeats := counts["repeats"]:
         lines.append(f"{repeats:,} rows repeat a source_id: do the tables overlap?")
-    return "\n".join(lines + ["SIMULATED DATA"] * index.attrs["simulated"])
+    return "\n".join(lines + ["SIMULATED DATA"] * bool(attrs.get("simulated")))
 
 
 def _flag_lines(out: str, flags: Mapping[str, int]) -> list[str]:
@@ -98,11 +103,15 @@ def _bin_name(one: Bin, names: dict[str, str]) -> str:
 
 def _release_line(stars: pd.DataFrame, prior: ConditionalPrior) -> str:
     release = RELEASES[stars.attrs.get("release", UNTOLD.name)]
-    line = f"Release: {'not told by the table' if release is UNTOLD else release.title}"
+    line = f"Release: {_title(release)}"
     inflated = "ruwe" in stars or ("g_mag" in stars and prior.errors.learnt)
     if prior.errors.el_badry and inflated:
-        line += "; the errors have El-Badry's factors, which are for EDR3 and DR3"
+        line += f"; {_EL_BADRY}"
     return line
+
+
+def _title(release: Release) -> str:
+    return "not told by the table" if release is UNTOLD else release.title
 
 
 def _zero_point_line(stars: pd.DataFrame, choice: str) -> str:

@@ -22,7 +22,7 @@ def gather_regions(
     plan: Plan, folders: Mapping[str, PathLike], out: PathLike
 ) -> pd.DataFrame:
     """Make `out`, whole or not at all, from each region's folder. Returns its index."""
-    lines, flags = [], []
+    lines, flags, corrected = [], [], 0
     with replacing(out) as scratch:
         (scratch / PRIORS).mkdir(parents=True)
         for name, region in plan.regions.items():
@@ -32,14 +32,13 @@ def gather_regions(
             tally = Tally.load(folder / TALLY)
             first, stop = region.cells
             lines.append([name, first, stop - 1, region.rows, tally.repeats])
+            corrected += tally.corrected
             flags.append({flag or "no_flag": n for flag, n in tally.flags.items()})
         columns = ["region", "first_cell", "last_cell", "rows", "repeats"]
         index = pd.DataFrame(lines, columns=columns)
         index = index.join(pd.DataFrame(flags).fillna(0).astype(int))
         write_table(index, scratch / INDEX)
-    attrs = open_parquet(folder / STARS).attrs
-    index.attrs = {name: attrs.get(name, "none") for name in ("release", "zero_point")}
-    index.attrs["simulated"] = bool(attrs.get("simulated"))
+    index.attrs = open_parquet(folder / STARS).attrs | {"corrected": corrected}
     return index
 
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from firstrung.denoise.learning import prior_for, stored_prior, training_sample
 from firstrung.denoise.posterior.summaries import summarise_posteriors, window_of
 from firstrung.denoise.prior.stored import write_prior
-from firstrung.denoise.screening import has_parallax
+from firstrung.denoise.screening import column, has_parallax
 from firstrung.denoise.settings import Options
 from firstrung.denoise.sky.plan import CELL, Region, Span, overlaps
 from firstrung.errors import FitError, InputError
@@ -29,12 +29,13 @@ _CHUNK_ROWS = 2**18
 
 @dataclass(frozen=True)
 class Tally(Stored):
-    """A region's rows with each flag, and how many have an earlier one's source_id."""
+    """A region's rows with each flag, an earlier row's source_id, and a zero point."""
 
     FORMAT: ClassVar[str] = "firstrung-sky-tally"
 
     flags: dict[str, int]
     repeats: int
+    corrected: int
 
 
 def denoise_region(region: Region, folder: PathLike, options: Options) -> None:
@@ -48,7 +49,7 @@ def denoise_region(region: Region, folder: PathLike, options: Options) -> None:
     write_prior(prior, folder / PRIOR)
     del sample
     flags: Counter[str] = Counter()
-    identifiers = []
+    identifiers, corrected = [], []
 
     def finished() -> Iterator[pd.DataFrame]:
         for stars in read_cells(region.parts, [region.cells]):
@@ -57,6 +58,8 @@ def denoise_region(region: Region, folder: PathLike, options: Options) -> None:
             )
             flags.update(results["flag"].value_counts().to_dict())
             identifiers.append(stars.filter(["source_id"]).dropna())
+            subtracted = has_parallax(stars) & (column(stars, "zero_point", 0) != 0)
+            corrected.append(int(subtracted.sum()))
             table = stars.assign(**results)
             # Seven digits are enough for all but a position, and halve a terabyte.
             rounded = table.select_dtypes(float).columns.drop(["ra", "dec"])
@@ -72,7 +75,7 @@ def denoise_region(region: Region, folder: PathLike, options: Options) -> None:
             "were counted; sort the tables again"
         )
     repeats = int(pd.concat(identifiers).duplicated().sum())
-    Tally(dict(sorted(flags.items())), repeats).save(folder / TALLY)
+    Tally(dict(sorted(flags.items())), repeats, sum(corrected)).save(folder / TALLY)
 
 
 def read_cells(parts: Sequence[str], spans: Sequence[Span]) -> Iterator[pd.DataFrame]:
