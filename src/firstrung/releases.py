@@ -107,14 +107,12 @@ def release_of(stars: Any, choice: str = "auto") -> Release:
     signs = stars.attrs.get("release_signs", {})
     if BIAS in stars:
         signs = signs | {BIAS: DR4.name}
-    noted = RELEASES.get(stars.attrs.get("release"), UNTOLD)
-    if noted in GAIA and choice != "auto" and not signs:
-        signs = {"the table": noted.name}
+    # Noted by us, or in the query that the archive left in the file.
+    noted = stars.attrs.get("release", UNTOLD.name)
+    if noted not in (OTHER.name, UNTOLD.name):
+        signs = {"the table": noted} | signs
     found = chosen_release(signs, choice)
-    # A table that we wrote notes its release, as its columns cannot tell EDR3 from DR3.
-    if choice == "auto" and found.astrometry in ("untold", noted.astrometry):
-        return noted
-    return found
+    return OTHER if found is UNTOLD and noted == OTHER.name else found
 
 
 def note_release(stars: Any, choice: str = "auto") -> Release:

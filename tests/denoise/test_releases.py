@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import votable
+from astropy.table import Table
 from gaia_sky import gaia_cone
 from numpy.testing import assert_allclose
 from workflows import snakemake
@@ -152,6 +154,31 @@ def test_the_release_that_we_noted_in_a_table_is_not_overruled():
     stars.attrs["release"] = "dr4"
     with pytest.raises(InputError, match="given as dr3, but the table is of DR4"):
         read(stars, release="dr3")
+
+
+def test_the_query_in_an_archives_file_tells_the_release(tmp_path):
+    def saved(tables, name):
+        query, path = f"SELECT * FROM {tables}", tmp_path / name
+        table = Table.from_pandas(STARS[:30])
+        if path.suffix == ".ecsv":
+            table.meta["QUERY"] = query
+            table.write(path)
+        else:
+            document = votable.from_table(table)
+            document.resources[0].infos.append(votable.tree.Info(None, "QUERY", query))
+            document.to_xml(str(path))
+        return path
+
+    for name in ("a.ecsv", "a.vot"):
+        stars = read(saved("GaiaEDR3.gaia_source_lite", name))
+        assert stars.attrs["release"] == "edr3" and stars["zero_point"].median() < 0
+    for name, tables, message in [
+        ("b.vot", "gaiadr4.gaia_source JOIN gaiadr3.x", "lacks its zero point"),
+        ("c.vot", "gaiadr2.gaia_source", "the table is of DR2"),
+        ("d.vot", "gaiadr3.gaia_source JOIN gaiadr4.gaia_source", "does not tell"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(saved(tables, name))
 
 
 def test_a_bias_keeps_its_unit_and_a_missing_one_is_not_replaced():

@@ -16,6 +16,7 @@ from astropy.table import MaskedColumn, Table
 from firstrung.errors import InputError
 from firstrung.tables.memory import (
     ATTRS_KEY,
+    QUERY_KEY,
     open_object,
     storable,
     stored_attrs,
@@ -84,7 +85,9 @@ def _read_votable(content: bytes) -> Table:
     if len(tables) != 1:
         raise InputError(f"holds {len(tables)} tables; save the one with stars alone")
     table = tables[0].to_table(use_names_over_ids=True)
-    table.meta.update({i.name: i.value for i in infos if i.name == ATTRS_KEY})
+    table.meta.update(
+        {i.name: i.value for i in infos if i.name in (ATTRS_KEY, QUERY_KEY)}
+    )
     return table
 
 

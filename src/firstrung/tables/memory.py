@@ -16,6 +16,8 @@ from firstrung.tables.source import Pieces, Source, Unwritable, distinct
 
 # Where `attrs` is kept, as JSON: a FITS keyword, an ECSV meta key, a VOTable INFO.
 ATTRS_KEY = "FIRSTRUN"
+# Where the Gaia archive keeps the query, in ECSV and VOTable.
+QUERY_KEY = "QUERY"
 
 
 def open_object(table: Any) -> Source:
@@ -51,6 +53,9 @@ def stored_attrs(meta: Mapping[str, Any], units: Mapping[str, Any]) -> dict[str,
     attrs = json.loads(meta.get(ATTRS_KEY, "{}"))
     if stated := {name: str(u) for name, u in units.items() if str(u or "").strip()}:
         attrs["units"] = stated
+    query = str(meta.get(QUERY_KEY)).lower()
+    if len(queried := set(re.findall(r"gaia(e?dr\d)\.gaia_source", query))) == 1:
+        attrs["release"] = queried.pop()
     # ANGST and GHOSTS number their bands, and name them in the header.
     for name in units:
         number = re.fullmatch(r"(?i)MAG(\d)_ACS", name)
