@@ -40,14 +40,11 @@ def joined(sources: Mapping[str, Source]) -> Source:
     """Tables, by name, one below the other. Their columns may be in any order."""
     first, *_ = sources.values()
     for name, source in sources.items():
-        for column in sorted({*first.names} ^ {*source.names}):
-            verb = "lacks" if column in first.names else "also has"
-            raise InputError(f"{name} {verb} the column {column}")
-        if bool(first.headings) != bool(source.headings):
-            raise InputError(f"{name} and the first are not both plain text")
-        for key in sorted({*first.attrs, *source.attrs}):
-            if first.attrs.get(key) != source.attrs.get(key):
-                raise InputError(f"{name} and the first differ in: {key}")
+        if difference := _difference(first, source):
+            raise InputError(
+                f"{name} {difference}; make the tables alike, or name a folder as the "
+                "output, for which each is read on its own"
+            )
 
     def pieces(columns: Sequence[str]) -> Pieces:
         schemas = [next(one.pieces(columns)).schema for one in sources.values()]
@@ -56,6 +53,20 @@ def joined(sources: Mapping[str, Source]) -> Source:
             yield from (piece.cast(schema) for piece in source.pieces(columns))
 
     return Source(first.names, pieces, first.attrs, headings=first.headings)
+
+
+def _difference(first: Source, other: Source) -> str:
+    lacking = [name for name in first.names if name not in other.names]
+    further = [name for name in other.names if name not in first.names]
+    faults = [f"lacks the column {name}" for name in lacking[:1]]
+    faults += [f"has the further column {name}" for name in further[:1]]
+    if faults:
+        return ", and ".join(faults)
+    if bool(first.headings) != bool(other.headings):
+        return "and the first are not both plain text"
+    keys = {*first.attrs, *other.attrs}
+    keys = {key for key in keys if first.attrs.get(key) != other.attrs.get(key)}
+    return f"and the first differ in: {', '.join(sorted(keys))}" if keys else ""
 
 
 def distinct(names: Sequence[str]) -> list[str]:
