@@ -96,9 +96,11 @@ def read_cells(parts: Sequence[str], spans: Sequence[Span]) -> Iterator[pd.DataF
                 cells = file.metadata.row_group(group).column(place).statistics
                 if not overlaps(cells.min, cells.max, spans):
                     continue
-                table = file.read_row_group(group, use_threads=False)
-                inside = np.searchsorted(edges, table[CELL], side="right") % 2 == 1
+                # One stray star stretches a group's range over much of the sky.
+                listed = file.read_row_group(group, [CELL], use_threads=False)[CELL]
+                inside = np.searchsorted(edges, listed, side="right") % 2 == 1
                 if inside.any():
+                    table = file.read_row_group(group, use_threads=False)
                     waiting.append(to_frame(table.filter(inside)))
                 if sum(map(len, waiting)) >= _CHUNK_ROWS:
                     yield chunk()
