@@ -23,6 +23,7 @@ from firstrung import (
 from firstrung.denoise.settings import Options
 from firstrung.denoise.sky import region as regions
 from firstrung.denoise.sky import sorting
+from firstrung.denoise.sky.inputs import find_tables
 from firstrung.denoise.sky.partition import plan_regions
 from firstrung.denoise.sky.plan import CELL, CELLS, ORDER
 from firstrung.denoise.sky.region import STARS, denoise_region, read_cells
@@ -178,7 +179,6 @@ def test_a_mended_table_is_the_only_one_read_again(tmp_path):
     second.write_bytes(whole)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shutil, "rmtree", lambda *_, **__: None)
-        patch.setattr(type(tmp_path), "rmdir", lambda _: None)
         index = denoise_sky([first, second], tmp_path / "sky")
     assert witness.samefile(counts)
     assert index["rows"].sum() == sum(counts.sum() for _, counts in FILES[:2])
@@ -201,6 +201,31 @@ def test_tables_that_are_not_alike_are_refused(tmp_path, change, message):
         denoise_sky(tmp_path / "*.csv", tmp_path / "sky")
 
 
+def test_edr3_and_dr3_are_alike(tmp_path):
+    stars = draw_file(*FILES[0])[0]
+    early = stars.assign(designation=stars["designation"].str.replace("DR3", "EDR3"))
+    assert planned(tmp_path, [stars, early], 2000)["all"].rows == 2 * len(stars)
+
+
+def test_a_pattern_reaches_any_depth(tmp_path, run_firstrung):
+    paths = [tmp_path / name for name in ("a.pq", "b/b.pq", "c/c/c.pq")]
+    for path in paths:
+        write_table({"x": [1]}, path)
+    assert find_tables([tmp_path / "**/*.pq"]) == list(map(str, paths))
+    _, _, said = run_firstrung("denoise", tmp_path / "**/*.pq", "--out", "a.csv")
+    assert "a.pq and 2 more: has no column for parallax" in said
+
+
+def test_what_regions_cannot_honour_is_refused(tmp_path, monkeypatch):
+    write_table(gaia_cone(30), table := tmp_path / "a.csv")
+    with pytest.raises(InputError, match="dust map"):
+        denoise_sky(table, tmp_path / "sky", dust_rounds=3)
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    with pytest.raises(InputError, match="working folder"):
+        denoise_sky(table, ".")
+
+
 def test_several_tables_give_the_file_of_one(tmp_path):
     stars = gaia_cone(300).assign(note=["1"] * 200 + ["1.5"] * 100)
     stars.to_csv(tmp_path / "all.csv", index=False)
@@ -216,7 +241,9 @@ def test_several_tables_give_the_file_of_one(tmp_path):
     write_table(
         stars.rename(columns={"parallax": "parallax [uas]"}), tmp_path / "d.csv"
     )
+    write_table(stars.rename(columns={"ra": "RA"}), tmp_path / "e.csv")
     for other, message in {
+        "e.csv": "e.csv lacks the column ra, and has the further column RA",
         "c.csv": "c.csv lacks the column note",
         "d.csv": "d.csv and the first differ in: units",
         "a.csv": "a.csv: is named twice",

@@ -148,9 +148,11 @@ def _as_one(
 
     from firstrung.denoise.pipeline import denoise_file
     from firstrung.denoise.prior.stored import write_prior
+    from firstrung.denoise.sky.inputs import find_tables
     from firstrung.files import check_outputs, name_of
     from firstrung.report.denoise_lines import describe_run
 
+    tables = tuple(find_tables(tables))
     inputs = [*tables, options.get("prior"), options.get("dust_map")]
     check_outputs(inputs, [out, save_prior, figure, options.get("pdfs")])
     result = denoise_file(tables, out, progress=True, **options)

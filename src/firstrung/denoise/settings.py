@@ -126,6 +126,6 @@ class SkyOptions(Options):
 
     @model_validator(mode="after")
     def _suits_regions(self) -> Self:
-        if self.dust_map or self.samples:
+        if self.dust_map or self.samples or self.dust_rounds != Dust().rounds:
             raise ValueError("a dust map and samples need one file as the output")
         return self

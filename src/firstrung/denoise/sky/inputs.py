@@ -12,7 +12,9 @@ def find_tables(patterns: Iterable[PathLike]) -> list[str]:
     """The files that are named, or that a pattern such as `GaiaSource_*` matches."""
     tables = []
     for pattern in map(str, patterns):
-        matches = [pattern] if Path(pattern).exists() else glob.glob(pattern)  # noqa: PTH207
+        matches = [pattern]
+        if not Path(pattern).exists():
+            matches = glob.glob(pattern, recursive=True)  # noqa: PTH207
         if not matches:
             raise InputError(f"{pattern}: no such file")
         tables += sorted(matches)
@@ -20,7 +22,8 @@ def find_tables(patterns: Iterable[PathLike]) -> list[str]:
         raise InputError("no table was given")
     for table in tables:
         if not Path(table).is_file():
-            raise InputError(f"{table}: is not a file; name the tables in it")
+            hint = "; name the tables in it" * Path(table).is_dir()
+            raise InputError(f"{table}: is not a regular file{hint}")
     check_distinct(tables)
     return tables
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,11 @@ def denoise_sky(
     chosen = SkyOptions(**options)
     paths = find_tables([tables] if isinstance(tables, str | os.PathLike) else tables)
     out = Path(out).resolve()
+    if out == Path.cwd():
+        raise InputError(f"{out}: is the working folder; name a new one")
     work = out.with_name(f"{out.name}.unfinished")
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise InputError(f"{out}: exists already; remove it, or name another folder")
+        raise InputError(f"{out}: exists already; name a new folder")
     check_outputs([], [work / "sorted" / "part"])
     quiet = chosen.replace(progress=False, prior=stored_prior(chosen))
 
@@ -68,7 +71,8 @@ def denoise_sky(
     index = gather_regions(plan, folders, out)
     for own in ("sorted", "regions"):
         shutil.rmtree(work / own)
-    work.rmdir()
+    with suppress(OSError):  # Something that is not ours is in it.
+        work.rmdir()
     return index
 
 

@@ -14,6 +14,7 @@ from firstrung.denoise.settings import Options
 from firstrung.denoise.sky.plan import CELL, ORDER, UNPLACED
 from firstrung.errors import InputError
 from firstrung.files import PathLike
+from firstrung.releases import UNTOLD, astrometry_of
 from firstrung.tables.read import iter_stars
 from firstrung.tables.write import write_chunks, write_table
 
@@ -40,7 +41,8 @@ def sort_tables(
             for chunk in iter_stars(table, **request, rows=_SORTED_ROWS):
                 if chunk.empty:
                     raise InputError(f"{table}: has no rows")
-                rows = np.arange(first, first := first + len(chunk))
+                rows = first + np.arange(len(chunk))
+                first += len(chunk)
                 stars = prepared(chunk, options, stored).assign(table=table, row=rows)
                 if not {"ra", "dec"} <= set(stars):
                     raise InputError(f"{table}: has no ra and dec, which regions need")
@@ -85,7 +87,7 @@ def _contents(stars: pd.DataFrame) -> dict[str, Any]:
     return {
         **{f"column {n}": kinds.get(t.kind, "text") for n, t in stars.dtypes.items()},
         **{f"{n}'s band": band for n, band in stars.attrs.get("bands", {}).items()},
-        "release": stars.attrs.get("release") or "unknown",
+        "astrometry": astrometry_of(stars.attrs.get("release", UNTOLD.name)),
         "origin": "simulated" if stars.attrs.get("simulated") else "observed",
     }
 
