@@ -74,6 +74,7 @@ GAIA = (DR3, EDR3, DR4)
 OTHER = Release("other", "another catalogue than EDR3, DR3 and DR4", "other")
 UNTOLD = Release("untold", "a table that tells no release", "untold", el_badry=True)
 RELEASES = {release.name: release for release in (*GAIA, OTHER, UNTOLD)}
+_OWN = {column for release in GAIA for column in release.own_columns}
 
 EPOCHS = {2015.0: "dr1", 2015.5: "dr2", DR3.epoch: "dr3", DR4.epoch: "dr4"}
 
@@ -129,18 +130,12 @@ def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
         raise InputError(f"release: must be edr3, dr3 or dr4, not {choice}")
     if choice == "other":
         return OTHER
-    # A catalogue keeps older identifiers and may gain newer ones, so they tell only
-    # what nothing else does.
-    identifiers = sorted(filter(identifies, signs), key=lambda sign: signs[sign][-1])
-    told = {sign: name for sign, name in signs.items() if sign not in identifiers}
-    if not told and choice == "auto":
-        told = {sign: signs[sign] for sign in identifiers[-1:]}
+    told = _weighed(signs, choice)
     said = ", and ".join(f"{sign} is of {name.upper()}" for sign, name in told.items())
     kinds = set(map(astrometry_of, told.values()))
     if choice != "auto":
         # A join of two releases has the own columns of both, whichever parallax it has.
-        own = {column for release in GAIA for column in release.own_columns}
-        firm = {astrometry_of(name) for sign, name in told.items() if sign not in own}
+        firm = {astrometry_of(name) for sign, name in told.items() if sign not in _OWN}
         if kinds and astrometry_of(choice) not in (firm or kinds):
             raise InputError(f"the release is given as {choice}, but {said}")
         return RELEASES[choice]
@@ -158,3 +153,15 @@ def chosen_release(signs: Mapping[str, str], choice: str) -> Release:
             "are wanted, give the release as other"
         )
     return RELEASES[name]
+
+
+def _weighed(signs: Mapping[str, str], choice: str) -> dict[str, str]:
+    """The signs that count. An identifier may be of a cross-match, so it tells only
+    what nothing else does, such as EDR3 from DR3; and of several, the newest."""
+    identifiers = sorted(filter(identifies, signs), key=lambda sign: signs[sign][-1])
+    others = {sign: name for sign, name in signs.items() if sign not in identifiers}
+    if identifiers and choice == "auto" and others.keys() <= _OWN:
+        name = signs[identifiers[-1]]
+        if all(astrometry_of(own) == astrometry_of(name) for own in others.values()):
+            return {identifiers[-1]: name}
+    return others

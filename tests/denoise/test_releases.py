@@ -97,6 +97,7 @@ def test_the_workflow_gives_each_catalogue_its_own(tmp_path):
         (VIZIER.assign(Solved=31, Epoch=2016.0), "auto", "dr3"),
         (VIZIER.assign(DR2Name="Gaia DR2 2"), "dr3", "dr3"),
         (VIZIER.assign(DR3Name="Gaia DR3 1", DR4Name="Gaia DR4 2"), "dr3", "dr3"),
+        (DR3.assign(EDR3Name="Gaia EDR3 2"), "auto", "edr3"),
         (DR3.assign(DR2Name="Gaia DR2 2"), "auto", "dr3"),
         (DR4.assign(DR3Name="Gaia DR3 2"), "auto", "dr4"),
         (STARS.assign(designation_1="Gaia DR3 1", designation_2="J1"), "auto", "dr3"),
