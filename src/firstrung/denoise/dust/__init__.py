@@ -108,8 +108,12 @@ def solve_dust(
         return DustState(none, none, none + 1, refit(none, None), ())
 
     def advance(state: DustState) -> DustState:
-        distance = distance_quantile(
-            corrected(state.reddening), state.prior, dust.quantile, window=window
+        distance, within = np.full(len(stars), np.nan), np.isfinite(state.reddening)
+        distance[within] = distance_quantile(
+            corrected(state.reddening)[within],
+            state.prior,
+            dust.quantile,
+            window=window,
         )
         # A star without a distance goes uncorrected; its flag will say what it lacks.
         mapped = dust_map.reddening(lines, np.nan_to_num(distance, nan=1e-9))
