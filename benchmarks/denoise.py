@@ -62,16 +62,9 @@ def _commands(stars, tenfold: bool) -> list[Timing]:
                 [program, "denoise", folder / table, "--out", out, *options]
             )
 
-        write_table(stars[:14_000], folder / "small.csv")
         for table in ("usual.parquet", "usual.csv"):
             write_table(stars, folder / table)
         timings = []
-        for case, options in {
-            "": [],
-            ", figure": ["--figure", folder / "a.png"],
-        }.items():
-            time, peak = min(run("small.csv", *options) for _ in range(2))
-            timings.append(Timing(name, f"14,000 stars{case}", time, peak_mb=peak))
         prior = folder / "prior.json"
         cases = {
             "Parquet": ["usual.parquet", "--save-prior", prior],
