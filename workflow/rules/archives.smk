@@ -26,6 +26,7 @@ rule retrieve_dataset:
         f"{RESULTS}/logs/retrieve_dataset/{{dataset}}.log",
     wildcard_constraints:
         dataset="|".join(map(re.escape, DATASETS)),
+    priority: FIRST
     conda:
         "../../envs/archive.yaml"
     script:

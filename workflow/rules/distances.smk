@@ -18,6 +18,7 @@ rule measure_galaxy:
         fields=f"{RESULTS}/distances/{{distant}}.json",
     log:
         f"{RESULTS}/logs/measure_galaxy/{{distant}}.log",
+    priority: FIRST
     conda:
         "../../envs/fit.yaml"
     resources:

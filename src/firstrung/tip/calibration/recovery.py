@@ -113,6 +113,7 @@ def _recover_one(
         error_trend=error_trend,
         seed=rng,
     )
+    stars.attrs = {}  # pandas would copy them at every step.
     mock = Giants(stars, giants.selection)
     fit = fit_giants(mock, **experiment.model, intervals=["tip"])
     tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
