@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from firstrung.errors import InputError
+from firstrung.fitting.intervals import trace_profile
 from firstrung.fitting.maximum import maximise
 from firstrung.fitting.parameters import GaussianPrior, Parameter
 from firstrung.fitting.surface import Surface
@@ -43,6 +46,21 @@ def test_gaussian_errors_and_intervals():
     )
     assert fit.covariance["tip"]["beta"] == pytest.approx(0.05, abs=1e-4)
     assert fit_of(gaussian, drop=2)["tip"].half_width == pytest.approx(0.4, abs=2e-3)
+
+
+def test_a_known_curvature_leads_straight_along_a_profile():
+    asked = []
+    surface = Surface(
+        lambda values: asked.append(values) or numerically(gaussian)(values),
+        PARAMETERS,
+        {},
+    )
+    fit = fit_of(gaussian)
+    best = surface.at(surface.position(fit.values))
+    best = replace(best, metric=surface.metric_of(fit))
+    points = trace_profile(surface, best, [{"tip": 1.2}, {"tip": 1.4}])
+    assert [point.height for point in points] == pytest.approx([-0.5, -2], abs=1e-3)
+    assert len(asked) == 3
 
 
 def test_a_fixed_parameter_narrows_the_other():

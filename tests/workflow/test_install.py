@@ -73,7 +73,7 @@ def test_help_imports_nothing_heavy(tmp_path):
     run = call([sys.executable, "-X", "importtime", "-c", code, "--help"], tmp_path)
     loaded = {line.split("|")[-1].strip() for line in run.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"numpy", "pandas", "snakemake", "astropy"}
+    assert not loaded & {"numpy", "pandas", "pydantic", "snakemake", "astropy"}
 
 
 def install(requirement, folder):

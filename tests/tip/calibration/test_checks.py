@@ -1,5 +1,7 @@
 """Mocks of the paper's model, on stars with known truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from firstrung.simulate.giants import simulate_giants
 from firstrung.tip.calibration.coverage import summarise_mocks
 from firstrung.tip.calibration.recovery import recover, survey_experiment
+from firstrung.tip.field.fit import fit_giants, nearest_tip
 from firstrung.tip.field.giants import load_giants
 
 
@@ -25,6 +28,14 @@ def test_mocks_do_not_depend_on_how_they_are_shared(giants):
     assert whole["tip"].nunique() == 6
     inside = whole["truth"].between(whole["lower"], whole["upper"])
     assert (inside == (whole["fall"] < 0.5)).all()
+
+
+def test_the_nearest_tip_of_fewer_stars_is_that_of_their_own_fit(giants):
+    fixed = {"alpha": 0.3, "beta": 0.8, "gamma": 0.3}
+    fewer = replace(giants, stars=giants.stars[100:])
+    whole, own = (fit_giants(sample, fixed=fixed) for sample in (giants, fewer))
+    assert abs(whole["tip"].value - own["tip"].value) > 0.002
+    assert nearest_tip(fewer, whole) == pytest.approx(own["tip"].value, abs=2e-4)
 
 
 def test_intervals_that_under_cover_are_calibrated():
