@@ -3,7 +3,7 @@
 from _log import start_log
 
 from firstrung.tip.adopt import adopt_tip
-from firstrung.tip.result import load_fits
+from firstrung.tip.field.result import load_fits
 
 if __name__ == "__main__":
     start_log(snakemake)

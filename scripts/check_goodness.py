@@ -6,7 +6,7 @@ from _log import start_log
 from firstrung.tables.write import write_table
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.field.goodness import goodness_of_fit
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)

@@ -7,7 +7,7 @@ from firstrung.errors import FitError
 from firstrung.files import write_text
 from firstrung.report.comparisons.galaxies import compare_galaxy, galaxy_row
 from firstrung.report.comparisons.lines import Comparison, write_comparisons
-from firstrung.tip.result import GalaxyFit
+from firstrung.tip.galaxy.result import GalaxyFit
 
 if __name__ == "__main__":
     start_log(snakemake)

@@ -9,7 +9,7 @@ from firstrung.report.figures.tip_fits import plot_profiles
 from firstrung.report.figures.tip_posterior import plot_posterior
 from firstrung.tables.read import read_table
 from firstrung.tip.calibration.result import Calibration
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)

@@ -5,8 +5,8 @@ from _log import start_log
 from firstrung.errors import FitError
 from firstrung.report.figures.galaxy import plot_galaxy, plot_refusal
 from firstrung.report.figures.style import save_figure, use_style
+from firstrung.tip.galaxy.result import GalaxyFit
 from firstrung.tip.galaxy.stars import prepare_photometry
-from firstrung.tip.result import GalaxyFit
 
 if __name__ == "__main__":
     start_log(snakemake)

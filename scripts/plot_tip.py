@@ -11,7 +11,7 @@ from firstrung.report.tip_tables import own_calibrations
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.field.giants import load_giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)

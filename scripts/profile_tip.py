@@ -5,7 +5,7 @@ from _log import start_log
 from firstrung.tables.write import write_table
 from firstrung.tip.field.giants import load_giants
 from firstrung.tip.field.profiles import tip_beta_profile, tip_profile
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)

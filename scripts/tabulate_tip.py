@@ -12,7 +12,8 @@ from firstrung.tables.read import read_table
 from firstrung.tables.write import write_table
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
-from firstrung.tip.result import Fit, load_fits
+from firstrung.tip.field.result import load_fits
+from firstrung.tip.result import Fit
 
 if __name__ == "__main__":
     start_log(snakemake)

@@ -10,7 +10,7 @@ from firstrung.tables.read import read_table
 from firstrung.tip import literature
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration import result as calibrated
-from firstrung.tip.result import load_fits
+from firstrung.tip.field.result import load_fits
 
 if __name__ == "__main__":
     start_log(snakemake)

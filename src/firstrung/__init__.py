@@ -39,7 +39,9 @@ _MODULES = {
     "tip.field.likelihood": ["FieldLikelihood"],
     "tip.calibration.posterior": ["calibrate"],
     "tip.calibration.recovery": ["recover", "survey_experiment"],
-    "tip.result": ["FieldFit", "Fit", "GalaxyFit"],
+    "tip.field.result": ["FieldFit"],
+    "tip.galaxy.result": ["GalaxyFit"],
+    "tip.result": ["Fit"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

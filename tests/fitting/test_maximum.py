@@ -32,9 +32,9 @@ def gaussian(tip, beta):
     return -0.5 * offset @ np.linalg.solve(COVARIANCE, offset)
 
 
-def fit_of(function, fixed=None, prior=None, parameters=PARAMETERS, **options):
+def fit_of(function, fixed=None, prior=None, parameters=PARAMETERS):
     surface = Surface(numerically(function), parameters, fixed or {}, prior)
-    return maximise(surface, "tip", TIPS, **options)
+    return maximise(surface, "tip", TIPS)
 
 
 def test_gaussian_errors_and_intervals():
@@ -45,7 +45,6 @@ def test_gaussian_errors_and_intervals():
         (-2.3, -1.7), abs=1e-3
     )
     assert fit.covariance["tip"]["beta"] == pytest.approx(0.05, abs=1e-4)
-    assert fit_of(gaussian, drop=2)["tip"].half_width == pytest.approx(0.4, abs=2e-3)
 
 
 def test_a_known_curvature_leads_straight_along_a_profile():

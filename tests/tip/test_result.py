@@ -9,7 +9,8 @@ from firstrung.errors import InputError
 from firstrung.files import to_json
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
-from firstrung.tip.result import FieldFit, Fit
+from firstrung.tip.field.result import FieldFit
+from firstrung.tip.result import Fit
 
 KINDS = {"field": Fit, "galaxy": Fit, "adopted": AdoptedTip, "calibration": Calibration}
 

@@ -31,7 +31,7 @@ def dolphot_columns(fields):
 
 
 def dust_maps_for(fields):
-    if not any(field.needs_dust_map for field in fields):
+    if not any(field.dust_position for field in fields):
         return []
     own = SETTINGS.giants.files.sfd or ()
     return [*map(given, own)] or rules.retrieve_sfd.output.maps

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, ndtr
+from scipy.special import expit
 
 from firstrung.numerics.compiled import INLINE_OPTIONS
 
@@ -61,11 +61,6 @@ class ColourLaw(NamedTuple):
         ln_excess = log_excess(colour, self.bluest)
         exponent = -0.5 * ((ln_excess - centre) / width) ** 2 - ln_excess
         return np.exp(exponent) / (math.sqrt(2 * math.pi) * width)
-
-    def share_bluer(self, colour: ArrayLike, below_tip: ArrayLike) -> NDArray:
-        """The share of the stars at x that are bluer than `colour`."""
-        centre, width = self.track(below_tip)
-        return ndtr((log_excess(colour, self.bluest) - centre) / width)
 
     def draw(
         self, below_tip: ArrayLike, rng: np.random.Generator, blur: ArrayLike = 1e-9

@@ -16,7 +16,7 @@ BP_RP = np.linspace(0.5, 3.8, 331)
 
 
 def draw_colours(
-    absolute_mag: ArrayLike, rng: np.random.Generator, tip: float = -4.0
+    absolute_mag: ArrayLike, rng: np.random.Generator, tip: float
 ) -> NDArray[np.float64]:
     """Intrinsic BP−RP of giants of these M_I.
 
@@ -52,7 +52,7 @@ def gaia_photometry(
     mag: ArrayLike,
     bp_rp: NDArray,
     rng: np.random.Generator,
-    extinction: ArrayLike = MEAN_EXTINCTION,
+    extinction: ArrayLike,
 ) -> tuple[NDArray, NDArray]:
     """Observed G and BP−RP, from true dust-free I and BP−RP, and A_I."""
     extinction = np.asarray(extinction)
@@ -64,13 +64,12 @@ def passes_query(
     stars: Mapping[str, NDArray],
     rng: np.random.Generator,
     *,
-    tip: float = -4.0,
+    tip: float,
     max_g_mag: float = Limits().max_g_mag,
     min_bp_rp: float = Limits().min_bp_rp,
-    extinction: ArrayLike = MEAN_EXTINCTION,
 ) -> NDArray[np.bool_]:
     """Which giants, given by `absolute_mag` and `distance` (kpc), the query returns."""
     mag = stars["absolute_mag"] + 5 * np.log10(stars["distance"]) + 10
     colour = draw_colours(stars["absolute_mag"], rng, tip)
-    g_mag, bp_rp = gaia_photometry(mag, colour, rng, extinction)
+    g_mag, bp_rp = gaia_photometry(mag, colour, rng, MEAN_EXTINCTION)
     return (g_mag <= max_g_mag) & (bp_rp >= min_bp_rp)

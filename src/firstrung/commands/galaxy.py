@@ -17,13 +17,13 @@ from firstrung.commands.options import (
     number,
 )
 from firstrung.errors import FitError
-from firstrung.files import check_outputs
+from firstrung.files import check_outputs, to_json
 from firstrung.tip.galaxy.bands import COLOUR_OF_BAND
 
 if TYPE_CHECKING:
     from firstrung.tip.galaxy.fit import Examination
+    from firstrung.tip.galaxy.result import GalaxyFit
     from firstrung.tip.galaxy.zero_point import ZeroPoint
-    from firstrung.tip.result import GalaxyFit
 
 _PRIORS = " ".join(f"{n}={mean},{width}" for n, (mean, width) in SLOPE_PRIORS.items())
 
@@ -122,8 +122,7 @@ def _field_option(name: str, **form: Any) -> Any:
     type=click.Choice(["guarded", "prior", "free"]),
     default="guarded",
     help="Fit alpha and gamma in the default model; or in the paper's, under the "
-    "priors "
-    "or with none.",
+    "priors or with none.",
 )
 @click.option(
     "--prior",
@@ -158,7 +157,6 @@ def galaxy(
     Each TABLE is one of its fields: the stars' I, F814W or F090W magnitudes and errors,
     and best a colour. The parameters are tip, alpha, beta and gamma.
     """
-    from firstrung.files import to_json
     from firstrung.tip.galaxy.fit import examine_galaxy
     from firstrung.tip.galaxy.settings import Mask
 
@@ -204,8 +202,8 @@ def _zero_point(
     name: str | None, anchor: tuple[str, float, float] | None
 ) -> "ZeroPoint | None":
     from firstrung.tip.calibration.result import Calibration
+    from firstrung.tip.galaxy.result import GalaxyFit
     from firstrung.tip.galaxy.zero_point import ZeroPoint
-    from firstrung.tip.result import GalaxyFit
 
     if name and anchor:
         raise click.UsageError("give --zero-point or --anchor, and not both")

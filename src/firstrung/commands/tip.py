@@ -12,7 +12,7 @@ from firstrung.commands.options import (
     fix_option,
     json_option,
 )
-from firstrung.files import check_outputs
+from firstrung.files import check_outputs, to_json
 
 
 @click.command()
@@ -90,7 +90,6 @@ def tip(
     paper's model, the populations' tip is given too. The exit status is not zero if the
     fit gives no tip.
     """
-    from firstrung.files import to_json
     from firstrung.tip.field.fit import fit_giants
     from firstrung.tip.field.giants import load_giants
     from firstrung.tip.field.verdict import (

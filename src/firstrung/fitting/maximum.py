@@ -24,7 +24,6 @@ def maximise(
     trials: Sequence[float] = (),
     *,
     intervals: Collection[str] | None = None,
-    drop: float = ONE_SIGMA_DROP,
 ) -> Maximum:
     """Find the highest maximum, its Hessian errors and its profile intervals.
 
@@ -33,9 +32,9 @@ def maximise(
         sought: The parameter for whose sake the fit is made.
         trials: Ascending values of it. Every maximum that they bracket is climbed.
             Without any, the search is local, from the parameters' starts.
-        intervals: The parameters that get a profile interval; by default, all.
-        drop: The fall in ln L that ends an interval. An interval spans every point
-            found within `drop` of the best, so a flat or bumpy profile makes it wide.
+        intervals: The parameters that get a 68% interval; by default, all. It spans
+            every point found within 0.5 of the best ln L, so a flat or bumpy profile
+            makes it wide.
     """
     scan, peaks = _search(surface, sought, trials)
     wanted = [n for n in surface.names if intervals is None or n in intervals]
@@ -45,7 +44,7 @@ def maximise(
         if np.isfinite(covariance).all():
             best = replace(best, metric=np.linalg.inv(covariance))
         known = [best, *peaks, *scan]
-        ends, highest = _intervals(surface, known, wanted, covariance, drop)
+        ends, highest = _intervals(surface, known, wanted, covariance)
         if highest.height < best.height + 0.01:
             break
         best = climb(surface, highest.position, metric=highest.metric)
@@ -64,7 +63,6 @@ def maximise(
         notes=_rivals(surface, sought, best, peaks)
         + [OPEN_INTERVAL.format(name) for name in open_ended],
         covariance=_named_covariance(surface, best, covariance),
-        interval_drop=drop,
     )
 
 
@@ -97,22 +95,18 @@ def _covariance(surface: Surface, best: Point) -> NDArray[np.float64]:
 
 
 def _intervals(
-    surface: Surface,
-    known: list[Point],
-    names: list[str],
-    covariance: NDArray,
-    drop: float,
+    surface: Surface, known: list[Point], names: list[str], covariance: NDArray
 ) -> tuple[dict[str, list[float]], Point]:
     """Each interval's two coordinates, and the highest point met. known[0] is best."""
     highest = known[0]
-    level = highest.height - drop
+    level = highest.height - ONE_SIGMA_DROP
     inside = [point for point in known if point.height > level] or [highest]
     ends: dict[str, list[float]] = {name: [] for name in names}
     for name in names:
         index = surface.names.index(name)
         step = np.nan_to_num(covariance[index] / np.sqrt(covariance[index, index]))
         step[index] = step[index] or 1.0
-        step *= np.sqrt(2 * drop) * min(1, 5 / step[index])
+        step *= min(1, 5 / step[index])
         for sign in (-1, 1):
             outermost = max(inside, key=lambda point: sign * point.position[index])
             end, met = follow_to_level(surface, outermost, index, level, sign * step)

@@ -13,6 +13,8 @@ from firstrung.fitting.result import Maximum
 # From every parameter's value to ln L, or a ln prior, and its derivative by each.
 LogLikelihood = Callable[[Mapping[str, float]], tuple[float, Mapping[str, float]]]
 _FLATTEST = 1e-3
+# Of the finite differences, in units of the parameters' rough errors.
+_CENTRAL_STEP, _FORWARD_STEP = 0.01, 0.02
 
 
 @dataclass(frozen=True)
@@ -96,29 +98,29 @@ class Surface:
     def at_bound(self, position: NDArray) -> NDArray[np.bool_]:
         return np.minimum(position - self.low, self.high - position) < 1e-3
 
-    def curvature(self, position: NDArray, step: float = 0.01) -> NDArray[np.float64]:
+    def curvature(self, position: NDArray) -> NDArray[np.float64]:
         """Minus the Hessian, from central differences of the analytic gradient."""
         rows = np.array(
             [
                 self.at(position - shift).slope - self.at(position + shift).slope
-                for shift in step * np.eye(len(position))
+                for shift in _CENTRAL_STEP * np.eye(len(position))
             ]
         ).reshape(len(position), len(position))
-        return (rows + rows.T) / (4 * step)
+        return (rows + rows.T) / (4 * _CENTRAL_STEP)
 
     @cached_property
     def metric(self) -> NDArray[np.float64]:
         """The curvature with which a climb sets out, unless it is given a better."""
         return self.metric_at(self.at(self.start))
 
-    def metric_at(self, point: Point, step: float = 0.02) -> NDArray[np.float64]:
+    def metric_at(self, point: Point) -> NDArray[np.float64]:
         """Minus the Hessian by forward differences, made positive definite."""
-        shifts = step * np.eye(len(self.names))
+        shifts = _FORWARD_STEP * np.eye(len(self.names))
         rows = np.array(
             [point.slope - self.at(point.position + s).slope for s in shifts]
         )
         rows = np.nan_to_num(rows).reshape(shifts.shape)
-        curvatures, axes = np.linalg.eigh((rows + rows.T) / (2 * step))
+        curvatures, axes = np.linalg.eigh((rows + rows.T) / (2 * _FORWARD_STEP))
         return axes * np.maximum(np.abs(curvatures), _FLATTEST) @ axes.T
 
     def metric_of(self, fit: Maximum) -> NDArray[np.float64] | None:

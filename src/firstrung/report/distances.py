@@ -12,8 +12,8 @@ from firstrung.report.comparisons.lines import Comparison
 from firstrung.report.formats import number, with_error
 from firstrung.tip.galaxy.field import FieldResult
 from firstrung.tip.galaxy.joint import combine, field_rows
+from firstrung.tip.galaxy.result import GalaxyFit
 from firstrung.tip.galaxy.zero_point import ZeroPoint
-from firstrung.tip.result import GalaxyFit
 
 _NUMBERS = (
     *("tip", "tip_error", "tip_lower", "tip_upper", "colour", "giants_colour"),
@@ -153,8 +153,7 @@ def distance_text(table: pd.DataFrame) -> pd.DataFrame:
     text.attrs["caption"] = (
         "Distances from the tip of the red giant branch. The tip is corrected for the "
         f"extinction, and refers to the colour given. Zero point: {names}. The "
-        "error of "
-        "a modulus holds those of the tip, the extinction and the zero point."
+        "error of a modulus holds those of the tip, the extinction and the zero point."
     )
     return text
 

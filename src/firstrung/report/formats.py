@@ -92,7 +92,9 @@ def write_page(template: PathLike, path: PathLike, **content: Any) -> None:
         undefined=StrictUndefined,
     )
     environment.globals |= {"number": number, "with_error": with_error}
-    environment.filters["embed"] = lambda png: b64encode(
-        Path(png).read_bytes()
-    ).decode()
+    environment.filters["embed"] = _embedded
     write_text(environment.get_template(Path(template).name).render(content), path)
+
+
+def _embedded(image: PathLike) -> str:
+    return b64encode(Path(image).read_bytes()).decode()

@@ -10,8 +10,9 @@ from firstrung.fitting.result import Estimate
 from firstrung.report.formats import number, with_error
 from firstrung.tip.adopt import AdoptedTip, likelihood_ratio
 from firstrung.tip.calibration.result import Calibration, Line
+from firstrung.tip.field.result import REJECTED, FieldFit
 from firstrung.tip.literature import CALIBRATIONS, FIELD, Published
-from firstrung.tip.result import REJECTED, FieldFit, Fit
+from firstrung.tip.result import Fit
 
 MODEL_TITLES = {"paper": "the paper's model", "populations": "the populations' model"}
 PRIOR_TITLES = {
@@ -38,9 +39,9 @@ _SAMPLE_COLUMNS = {
 }
 
 
-def sample_table(giants: pd.DataFrame, rows: int = 10) -> pd.DataFrame:
-    """Table 1: the first stars of the sample."""
-    first = giants.head(rows)
+def sample_table(giants: pd.DataFrame) -> pd.DataFrame:
+    """Table 1: the first ten stars of the sample."""
+    first = giants.head(10)
     table = {"Source": first["source_id"].astype(str)} if "source_id" in first else {}
     known = {name: title for name, title in _SAMPLE_COLUMNS.items() if name in first}
     table |= {title: first[name].map(number) for name, title in known.items()}

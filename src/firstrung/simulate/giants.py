@@ -7,7 +7,7 @@ import pandas as pd
 
 from firstrung.archives.criteria import Limits
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
-from firstrung.branch.typical import REDDEST
+from firstrung.branch.typical import DENSITY, REDDEST
 from firstrung.errors import InputError
 from firstrung.numerics.arrays import numbers_in
 from firstrung.sample.selection import LI2022, LI2023, Selection
@@ -28,7 +28,7 @@ def simulate_giants(
     mag_error: float = 0.084,
     parallax_error: float = 0.019,
     selection: Selection = SELECTION,
-    density: str = "exponential",
+    density: str = DENSITY,
     seed: int | np.random.Generator = 0,
 ) -> pd.DataFrame:
     """A selected sample at |b| > 36°, whose errors scatter about the given medians."""

@@ -71,9 +71,8 @@ def _giants(
 def _dwarfs(count: int, rng: np.random.Generator) -> pd.DataFrame:
     bp_rp = (1.15 + rng.exponential(0.5, count)).clip(max=3.3)
     absolute = rng.normal(2.6 + 2.4 * bp_rp, 0.25)
-    mag = (
-        _REACH["mag_range"][1] + np.log10(1 - rng.random(count)) / 0.6
-    )  # Uniform space.
+    # In uniform space, the counts rise by 0.6 dex a magnitude.
+    mag = _REACH["mag_range"][1] + np.log10(1 - rng.random(count)) / 0.6
     return pd.DataFrame(
         {
             "absolute_mag": absolute,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from firstrung.errors import InputError
 from firstrung.simulate.giants import simulate_giants
 from firstrung.tip.calibration.coverage import summarise_mocks
 from firstrung.tip.calibration.recovery import recover, survey_experiment
@@ -36,6 +37,11 @@ def test_the_nearest_tip_of_fewer_stars_is_that_of_their_own_fit(giants):
     whole, own = (fit_giants(sample, fixed=fixed) for sample in (giants, fewer))
     assert abs(whole["tip"].value - own["tip"].value) > 0.002
     assert nearest_tip(fewer, whole) == pytest.approx(own["tip"].value, abs=2e-4)
+
+
+def test_an_unknown_survey_is_named():
+    with pytest.raises(InputError, match="choose APASS, DR3, DR4"):
+        survey_experiment("dr3", 0.8)
 
 
 def test_intervals_that_under_cover_are_calibrated():

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from astropy import units
 from click.testing import CliRunner
 
 import firstrung
@@ -76,6 +77,12 @@ def test_a_cut_made_before_the_zero_point_is_refused(sky):
 def test_the_window_is_not_taken_for_a_cut(count, error):
     table = firstrung.simulate_populations(count, parallax_error=error, seed=count)
     assert not firstrung.load_giants(table, model="populations").limits.parallax
+
+
+def test_a_range_of_colour_may_be_a_quantity(sky):
+    options = {"model": "populations", "colour_range": [1000, 1650] * units.mmag}
+    giants = firstrung.load_giants(sky[:400], WINDOW, **options)
+    assert giants.limits.colour_range == pytest.approx((1, 1.65))
 
 
 def test_a_cut_in_colour_must_be_stated(sky):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from firstrung.report.comparisons.lines import Comparison
-from firstrung.tip.result import GalaxyFit
+from firstrung.tip.galaxy.result import GalaxyFit
 
 OTHER_FIELD = "not the paper's field; it gives no window, colour cut or slopes"
 

@@ -1,4 +1,4 @@
-"""Results set beside their published or true values."""
+"""One line of the summary, and the files in which rules hand lines on."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields

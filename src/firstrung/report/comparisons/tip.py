@@ -10,8 +10,8 @@ from firstrung.tip.calibration.result import (
     Calibration,
     hubble_constant,
 )
+from firstrung.tip.field.result import FieldFit
 from firstrung.tip.literature import FREEDMAN_2021, RECIPES, Recipe
-from firstrung.tip.result import FieldFit
 
 Reference = tuple[float | None, float | None, str]
 

@@ -11,6 +11,7 @@ from firstrung.denoise.screening import FAILED_CHECK, column
 from firstrung.report.figures.denoised import (
     draw_diagrams,
     draw_distances,
+    legend_above,
     logarithmic_labels,
     span,
 )
@@ -24,15 +25,6 @@ from firstrung.report.figures.style import (
     literal,
     new_figure,
 )
-
-_ABOVE = {
-    "loc": "lower center",
-    "bbox_to_anchor": (0.5, 1),
-    "ncols": 2,
-    "columnspacing": 1,
-    "handletextpad": 0.3,
-    "borderaxespad": 0,
-}
 
 
 def plot_diagnostic(result: Denoised, title: str) -> Figure:
@@ -91,4 +83,4 @@ def _means(axes: Axes, stars: pd.DataFrame, name: str, label: str) -> None:
             axes.errorbar(*points, fmt=".", color=colour, lw=0.8, label=text)
     axes.axhline(0, color=GREY, lw=0.8)
     axes.set(xlabel=label, ylabel="Posterior mean − parallax (mas)")
-    axes.legend(**_ABOVE)
+    legend_above(axes)

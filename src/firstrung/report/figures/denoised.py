@@ -69,6 +69,11 @@ def draw_distances(axes: Axes, stars: pd.DataFrame) -> None:
     axes.hist(medians, bins, color=BLUE, histtype="step", label="posterior")
     axes.set(xlim=(bins[0], bins[-1]), ylabel="Stars", yscale="log")
     logarithmic_labels(axes)
+    legend_above(axes)
+
+
+def legend_above(axes: Axes) -> None:
+    """Two entries side by side, close enough to fit above a narrow panel."""
     axes.legend(
         loc="lower center",
         bbox_to_anchor=(0.5, 1),

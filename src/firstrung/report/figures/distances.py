@@ -1,6 +1,7 @@
 """The galaxies' distances, side by side."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FormatStrFormatter
 
@@ -42,19 +43,18 @@ def plot_distances(rows: pd.DataFrame, zero_point: str) -> Figure:
     )
     if rows["modulus"].notna().any():
         axes.set_xlim(rows["modulus"].min() - 0.6, rows["modulus"].max() + 0.6)
-        axes.tick_params(top=False)
-        top = axes.twiny()
-        top.set(
-            xscale="log",
-            xlabel="Distance (Mpc)",
-            xlim=[10 ** (end / 5 - 5) for end in axes.get_xlim()],
-        )
-        top.xaxis.set_major_locator(
-            FixedLocator(
-                [m * 10.0**n for n in range(-2, 3) for m in (1, 1.5, 2, 3, 5, 7)]
-            )
-        )
-        top.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        top.minorticks_off()
+        _add_megaparsecs(axes)
         figure.legend(loc="outside upper center", ncols=2)
     return figure
+
+
+def _add_megaparsecs(axes: Axes) -> None:
+    """A scale of distance above an axis of distance modulus."""
+    axes.tick_params(top=False)
+    top = axes.twiny()
+    limits = [10 ** (end / 5 - 5) for end in axes.get_xlim()]
+    top.set(xscale="log", xlabel="Distance (Mpc)", xlim=limits)
+    ticks = [m * 10.0**n for n in range(-2, 3) for m in (1, 1.5, 2, 3, 5, 7)]
+    top.xaxis.set_major_locator(FixedLocator(ticks))
+    top.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    top.minorticks_off()

@@ -6,9 +6,14 @@ from textwrap import fill
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from firstrung.report.figures.galaxy_stars import band_labels, draw_stars
+from firstrung.report.figures.galaxy_stars import (
+    band_labels,
+    draw_pulls,
+    draw_stars,
+    has_colours,
+    label_counts,
+)
 from firstrung.report.figures.style import (
     BLACK,
     BLUE,
@@ -21,13 +26,13 @@ from firstrung.report.figures.style import (
 from firstrung.tip.galaxy.completeness import with_logistic_loss
 from firstrung.tip.galaxy.counts import sobel_response
 from firstrung.tip.galaxy.frame import frame_between
+from firstrung.tip.galaxy.result import GalaxyFit
 from firstrung.tip.galaxy.stars import Photometry
-from firstrung.tip.result import GalaxyFit
 
 
 def plot_galaxy(photometry: Photometry, fit: GalaxyFit, title: str = "") -> Figure:
     """Diagram, counts, residuals and Sobel response, on one magnitude axis."""
-    coloured = "colour" in photometry.stars and photometry.stars["colour"].notna().any()
+    coloured = has_colours(photometry)
     widths = [3, 3, 1.1, 1.1] if coloured else [3, 1.1, 1.1]
     figure = new_figure(PAGE, 3.9)
     axes = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
@@ -35,8 +40,8 @@ def plot_galaxy(photometry: Photometry, fit: GalaxyFit, title: str = "") -> Figu
     shown = low - 0.6, high + 0.8
     if coloured:
         draw_stars(axes[0], photometry, shown)
-    _counts(axes[-3], axes[-2], photometry, fit, shown)
-    _sobel(axes[-1], photometry, fit, shown)
+    _counts(axes[-3], axes[-2], photometry, fit)
+    _sobel(axes[-1], photometry, shown)
     for panel in axes:
         panel.axhline(tip.value, color=RED, linewidth=0.8, linestyle="--")
         for span in ((shown[0], low), (high, shown[1])):
@@ -66,11 +71,7 @@ def _estimates(fit: GalaxyFit) -> str:
 
 
 def _counts(
-    axes: Axes,
-    residuals: Axes,
-    photometry: Photometry,
-    fit: GalaxyFit,
-    shown: tuple[float, float],
+    axes: Axes, residuals: Axes, photometry: Photometry, fit: GalaxyFit
 ) -> None:
     low, high = fit.window
     if loss := fit.inferred_completeness:
@@ -85,23 +86,14 @@ def _counts(
     fine = np.linspace(low, high, 400)
     curve = width * frame.stars_per_mag(fine, fit.values)
     axes.plot(curve, fine, color=RED, label="Fit")
-    axes.set(xscale="log", xlabel=f"Stars per {width:.2f} mag")
+    label_counts(axes, residuals, width)
     axes.set_xlim(max(0.7, curve.min() / 10), 1.6 * max(curve.max(), counts.max()))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(loc="upper right")
-
     pulls = (found - expected) / np.sqrt(expected)
-    residuals.axvline(0, color=GREY, linewidth=0.6)
-    residuals.plot(pulls, inner[:-1] + width / 2, "o", color=BLACK, markersize=2)
-    reach = max(3.5, 1.15 * np.abs(pulls).max())
-    residuals.set(xlim=(-reach, reach), xlabel="Residual (σ)")
-    residuals.set_xticks(np.array([-1, 0, 1]) * int(0.75 * reach))
+    draw_pulls(residuals, pulls, inner[:-1] + width / 2)
 
 
-def _sobel(
-    axes: Axes, photometry: Photometry, fit: GalaxyFit, shown: tuple[float, float]
-) -> None:
+def _sobel(axes: Axes, photometry: Photometry, shown: tuple[float, float]) -> None:
     mag, response = sobel_response(photometry.mag)
     inside = (mag > shown[0]) & (mag < shown[1])
     axes.plot(response[inside] / response[inside].max(), mag[inside], color=BLUE)

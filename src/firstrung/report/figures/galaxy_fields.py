@@ -3,16 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from firstrung.report.figures.galaxy_stars import band_labels, draw_stars
+from firstrung.report.figures.galaxy_stars import (
+    band_labels,
+    draw_pulls,
+    draw_stars,
+    has_colours,
+    label_counts,
+)
 from firstrung.report.figures.style import (
     BLACK,
     BLUE,
@@ -69,7 +76,7 @@ def _plot_one(photometry: Photometry | None, result: FieldResult, title: str) ->
     )
     if photometry is None:
         return figure
-    coloured = _has_colours(photometry)
+    coloured = has_colours(photometry)
     widths = [3] * coloured + [3, 1.1, 1.3]
     axes = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
     shown = _shown(photometry, result)
@@ -79,15 +86,12 @@ def _plot_one(photometry: Photometry | None, result: FieldResult, title: str) ->
     axes[-1].set(xlim=(_FLOOR, 1), xticks=[-10, -5, 0], xlabel="ln probability")
     if curve:
         axes[-1].plot(curve.heights, curve.tips, color=BLUE)
+        follows_colour = result.best and result.best.pivot
         for panel in axes:
-            _mark(
-                panel,
-                curve,
-                refused=bool(result.reason),
-                line=panel is not axes[0] or not (result.best and result.best.pivot),
-            )
-    for panel in axes if result.best else ():
-        for span in zip(shown, result.best.window if result.best else (), strict=True):
+            line = panel is not axes[0] or not follows_colour
+            _mark(panel, curve, refused=bool(result.reason), line=line)
+    if result.best:
+        for panel, span in product(axes, zip(shown, result.best.window, strict=True)):
             panel.axhspan(*span, color=GREY, alpha=0.15, linewidth=0)
     axes[0].set(ylim=shown[::-1], ylabel=band_labels(photometry)[0])
     axes[-3].legend(loc="lower left")
@@ -104,12 +108,6 @@ def _verdict(curve: Curve | None, reason: str | None) -> str:
     )
 
 
-def _has_colours(photometry: Photometry) -> bool:
-    return "colour" in photometry.stars and bool(
-        photometry.stars["colour"].notna().any()
-    )
-
-
 def _shown(photometry: Photometry, result: FieldResult) -> tuple[float, float]:
     """The magnitudes to draw: the fitted window, and any rival."""
     if not result.curve or not result.best:
@@ -119,7 +117,7 @@ def _shown(photometry: Photometry, result: FieldResult) -> tuple[float, float]:
     return min(low, min(tips) - 1) - 0.3, max(high, max(tips) + 0.5) + 0.5
 
 
-def _mark(axes: Axes, curve: Curve, *, refused: bool, line: bool = True) -> None:
+def _mark(axes: Axes, curve: Curve, *, refused: bool, line: bool) -> None:
     """The 68% interval, the tip, and its rivals."""
     tip, colour = curve.estimate(), GREY if refused else RED
     axes.axhspan(
@@ -169,45 +167,15 @@ def _counts(
 ) -> None:
     low, high = best.window if best else shown
     many = ((photometry.mag > low) & (photometry.mag < high)).sum() > 1500
-    edges, width = np.linspace(
-        low,
-        high,
-        max(4, round((high - low) / (0.05 if many else 0.125))) + 1,
-        retstep=True,
-    )
-    found = np.histogram(photometry.mag, edges)[0]
+    bins = max(4, round((high - low) / (0.05 if many else 0.125)))
+    edges, width = np.linspace(low, high, bins + 1, retstep=True)
+    label_counts(axes, residuals, width)
     if best:
-        diagram = Diagram.of(photometry)
-        diagram = (
-            replace(diagram, pivot=best.pivot)
-            if best.pivot
-            else replace(diagram, colour=None)
-        )
-        grid, fine = (
-            diagram.grid(e, best.middle)
-            for e in (edges, np.linspace(low, high, 5 * len(edges) - 4))
-        )
-        found = grid.by_row(grid.stars)
-        expected, slopes = expected_stars(fine.cells, best.tip, _point(best))
-        middles = (fine.edges[1:] + fine.edges[:-1]) / 2
-        others = expected * (1 - slopes[:, NAMES.index("level")])
-        axes.plot(
-            5 * fine.by_row(expected), middles, color=RED, label="Model", zorder=3
-        )
-        axes.plot(
-            5 * fine.by_row(others),
-            middles,
-            color=BLUE,
-            linewidth=0.7,
-            label="Not giants",
-        )
-        binned = grid.by_row(expected_stars(grid.cells, best.tip, _point(best))[0])
-        pulls = (found - binned) / np.sqrt(binned + 0.25)
-        residuals.plot(pulls, edges[:-1] + width / 2, "o", color=BLACK, markersize=2)
-        reach = max(3.5, 1.15 * np.abs(pulls).max())
-        residuals.set(
-            xlim=(-reach, reach), xticks=np.array([-1, 0, 1]) * int(0.75 * reach)
-        )
+        found, expected = _model_counts(axes, photometry, best, edges)
+        pulls = (found - expected) / np.sqrt(expected + 0.25)
+        draw_pulls(residuals, pulls, edges[:-1] + width / 2)
+    else:
+        found = np.histogram(photometry.mag, edges)[0]
     axes.stairs(
         found,
         edges,
@@ -216,29 +184,41 @@ def _counts(
         color=BLACK,
         label="Stars",
     )
-    axes.set(
-        xscale="log",
-        xlim=(0.3, 2 * max(found.max(), 2)),
-        xlabel=f"Stars per {width:.2f} mag",
-    )
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    residuals.axvline(0, color=GREY, linewidth=0.6)
-    residuals.set_xlabel("Residual (σ)")
+    axes.set_xlim(0.3, 2 * max(found.max(), 2))
+
+
+def _model_counts(
+    axes: Axes, photometry: Photometry, best: BestModel, edges: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Draw the model's counts. Returns the stars found and expected in each bin."""
+    diagram = Diagram.of(photometry)
+    if best.pivot:
+        diagram = replace(diagram, pivot=best.pivot)
+    else:
+        diagram = replace(diagram, colour=None)
+    fifths = np.linspace(edges[0], edges[-1], 5 * len(edges) - 4)
+    fine, middles = diagram.grid(fifths, best.middle), (fifths[1:] + fifths[:-1]) / 2
+    stars, slopes = expected_stars(fine.cells, best.tip, _point(best))
+    others = fine.by_row(stars * (1 - slopes[:, NAMES.index("level")]))
+    axes.plot(5 * fine.by_row(stars), middles, color=RED, label="Model", zorder=3)
+    axes.plot(5 * others, middles, color=BLUE, linewidth=0.7, label="Not giants")
+
+    grid = diagram.grid(edges, best.middle)
+    expected = expected_stars(grid.cells, best.tip, _point(best))[0]
+    return grid.by_row(grid.stars), grid.by_row(expected)
 
 
 def _tips(axes: Axes, results: Sequence[FieldResult], joint: Curve | None) -> None:
     rows, labels = field_rows(results), []
     for place, (result, row) in enumerate(zip(results, rows, strict=True)):
-        state = (
-            " (outlier)" if row.outlier else " (refused alone)" if row.reason else ""
-        )
+        state, colour = "", BLACK
+        if row.outlier:
+            state, colour = " (outlier)", PURPLE
+        elif row.reason:
+            state, colour = " (refused alone)", GREY
         labels.append(literal(Path(row.source).name) + state)
         if own := joint_curve([result]):
-            tip, colour = (
-                own.estimate(),
-                PURPLE if row.outlier else GREY if row.reason else BLACK,
-            )
+            tip = own.estimate()
             axes.plot([tip.lower or 0, tip.upper or 0], [place] * 2, color=colour)
             axes.plot(tip.value, place, "o", color=colour, markersize=3.5)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="Tip, with its 68% interval (mag)")
@@ -250,13 +230,8 @@ def _tips(axes: Axes, results: Sequence[FieldResult], joint: Curve | None) -> No
         for rival in joint.rivals()[:3]:
             axes.axvline(rival.tip, color=PURPLE, linewidth=1, linestyle=":")
         if not joint.refusal():
-            ends = [
-                end
-                for row in rows
-                if row.tip
-                for end in (row.tip.lower, row.tip.upper)
-                if end
-            ]
+            tips = [row.tip for row in rows if row.tip]
+            ends = [end for one in tips for end in (one.lower, one.upper) if end]
             reach = max([0.25, *(abs(end - tip.value) + 0.05 for end in ends)])
             axes.set_xlim(tip.value - reach, tip.value + reach)
 
@@ -283,7 +258,7 @@ def _diagrams(
         shown = (
             (joint.peak - 1.5, joint.peak + 2) if joint else _shown(photometry, result)
         )
-        if _has_colours(photometry):
+        if has_colours(photometry):
             _diagram(axes, photometry, result, shown)
         else:
             axes.hist(

@@ -40,7 +40,7 @@ def plot_residuals(residuals: pd.DataFrame | None = None) -> Figure:
             color=colour,
             markersize=3.5,
             elinewidth=0.7,
-            label=str(name).replace("$", r"\$"),
+            label=style.literal(str(name)),
         )
     figure.legend(loc="outside upper center", ncols=2)
     return figure

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from firstrung.report.figures.style import BLUE, GREY, ORANGE, new_figure
+from firstrung.report.figures.style import BLUE, GREY, ORANGE, TIP_LABEL, new_figure
 from firstrung.tip.adopt import AdoptedTip
 from firstrung.tip.calibration.result import Calibration
 
@@ -36,6 +36,6 @@ def plot_scenarios(
         )
     axes.axvline(values[0], c=GREY, lw=0.7, ls=":")
     axes.set_yticks(rows, list(tips))
-    axes.set(xlabel=r"$M_I^\mathrm{TRGB}$ (mag)", ylim=(len(tips) - 0.5, -0.5))
+    axes.set(xlabel=TIP_LABEL, ylim=(len(tips) - 0.5, -0.5))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return figure

@@ -18,6 +18,8 @@ BLACK, GREY = "#1a1a1a", "#8c8c8c"
 BLUE, RED, GREEN = "#0072b2", "#d55e00", "#009e73"
 PURPLE, ORANGE, SKY = "#cc79a7", "#e69f00", "#56b4e9"
 
+TIP_LABEL = r"$M_I^\mathrm{TRGB}$ (mag)"
+
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, PURPLE, ORANGE, SKY]),
     "axes.titlesize": "medium",

@@ -10,7 +10,7 @@ from firstrung.report.figures.style import BLUE, literal, new_figure
 from firstrung.report.figures.tip_checks import draw_residuals, quantities_in
 from firstrung.report.figures.tip_fits import draw_absolute_magnitudes, draw_profiles
 from firstrung.tip.field.giants import Giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 
 def plot_tip_diagnostic(

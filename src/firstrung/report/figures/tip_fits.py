@@ -8,13 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from firstrung.branch.luminosity import luminosity_function
-from firstrung.report.figures.style import BLACK, BLUE, GREY, PAGE, RED, SKY, new_figure
+from firstrung.report.figures.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    PAGE,
+    RED,
+    SKY,
+    TIP_LABEL,
+    new_figure,
+)
 from firstrung.tip.field.absolute_magnitudes import absolute_magnitudes
 from firstrung.tip.field.giants import Giants
+from firstrung.tip.field.result import FieldFit
 from firstrung.tip.literature import CALIBRATIONS, FREEDMAN_2021, Published
-from firstrung.tip.result import FieldFit
 
-TIP_LABEL = r"$M_I^\mathrm{TRGB}$ (mag)"
 # Δ ln L of the 68%, 95% and 99.7% regions for two parameters.
 _CONTOURS = (1.15, 3.09, 5.91)
 

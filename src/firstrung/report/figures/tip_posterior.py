@@ -4,8 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from firstrung.report.figures.style import BLACK, BLUE, PAGE, RED, new_figure
-from firstrung.report.figures.tip_fits import TIP_LABEL
+from firstrung.report.figures.style import BLACK, BLUE, PAGE, RED, TIP_LABEL, new_figure
 from firstrung.report.tip_tables import PRIOR_TITLES
 from firstrung.tip.calibration.result import Calibration
 

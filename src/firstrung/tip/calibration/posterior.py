@@ -20,7 +20,7 @@ from firstrung.tip.calibration.subsamples import subsample_shifts
 from firstrung.tip.field.absolute_magnitudes import tip_colour
 from firstrung.tip.field.fit import fit_giants, surface_of
 from firstrung.tip.field.giants import Giants, load_giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 # The others only move all magnitudes together, and so the tip.
 FITTED = (
@@ -125,7 +125,7 @@ class _Posterior:
 
 
 def _variance_with_priors_held(fit: FieldFit) -> float:
-    """The least that the stars leave of the tip's: with all of FITTED known."""
+    """The tip's variance with all of FITTED known: the least that the stars leave."""
     names = ["tip", *FITTED]
     covariance = [[fit.covariance[a][b] for b in names] for a in names]
     return 1 / np.linalg.inv(covariance)[0, 0]

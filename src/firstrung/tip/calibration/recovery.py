@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from firstrung.branch.gaia_colours import passes_query
 from firstrung.branch.mock_giants import TRUTH, redraw_giants
-from firstrung.branch.typical import DENSITY
+from firstrung.errors import InputError
 from firstrung.fitting.intervals import trace_profile
 from firstrung.fitting.result import Estimate
 from firstrung.numerics.threads import thread_map
 from firstrung.tip.field.fit import fit_giants, nearest_tip, surface_of
 from firstrung.tip.field.giants import Giants, as_giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 # Mean and spread of the magnitude errors: the paper's APASS sample, and DR3's spectra.
 MAG_ERRORS = {"APASS": (0.084, 0.065), "DR3": (0.012, 0.003), "DR4": (0.012, 0.003)}
@@ -36,10 +36,10 @@ _CUTS: dict[str, dict[str, float]] = {
 
 @dataclass(frozen=True)
 class Experiment:
-    """Truths to draw mocks from in turn, and the model with which they are fitted.
+    """The truth to draw mocks from, their errors, and how they are fitted.
 
     Attributes:
-        model: Options of `fit_giants`.
+        fixed: The parameters that are held in the fit.
         survey: One of MAG_ERRORS, whose errors replace the sample's own.
         stars: In each mock; by default, one for each star of the sample.
         query_cuts: Also refit the first mocks after the paper's G and colour cuts.
@@ -48,9 +48,9 @@ class Experiment:
     """
 
     name: str
-    truths: Sequence[Mapping[str, float]]
-    model: Mapping[str, Any] = field(default_factory=dict)
-    survey: str | None = None
+    truth: Mapping[str, float]
+    fixed: Mapping[str, float]
+    survey: str
     stars: int | None = None
     query_cuts: bool = False
     error_trend: bool = False
@@ -58,10 +58,14 @@ class Experiment:
 
 def survey_experiment(survey: str, beta: float, stars: int | None = None) -> Experiment:
     """For `recover`: mocks with one survey's errors, fitted with their true shape."""
+    if survey not in MAG_ERRORS:
+        raise InputError(
+            f"no survey is named {survey!r}; choose {', '.join(MAG_ERRORS)}"
+        )
     truth = TRUTH | {"beta": beta}
-    model = {"fixed": {name: truth[name] for name in ("alpha", "beta", "gamma")}}
+    fixed = {name: truth[name] for name in ("alpha", "beta", "gamma")}
     name = f"{survey}, β = {beta:g}"
-    return Experiment(name, [truth], model, survey, stars, query_cuts=survey == "APASS")
+    return Experiment(name, truth, fixed, survey, stars, query_cuts=survey == "APASS")
 
 
 def survey_plan(mocks: int, stars: int | None = None) -> list[tuple[Experiment, int]]:
@@ -89,33 +93,25 @@ def recover(
 
     def one(index: int) -> dict[str, Any]:
         rng = np.random.default_rng([seed, zlib.crc32(experiment.name.encode()), index])
-        truth = experiment.truths[index % len(experiment.truths)]
-        mock, fit, row = _recover_one(giants, experiment, truth, rng)
+        mock, fit, row = _recover_one(giants, experiment, rng)
         if experiment.query_cuts and index < _MOCKS_FOR_CUTS:
-            row |= _cut_shifts(mock, fit, truth, rng)
+            row |= _cut_shifts(mock, fit, experiment.truth, rng)
         return {"experiment": experiment.name, "mock": index} | row
 
     return pd.DataFrame(thread_map(one, indices))
 
 
 def _recover_one(
-    giants: Giants,
-    experiment: Experiment,
-    truth: Mapping[str, float],
-    rng: np.random.Generator,
+    giants: Giants, experiment: Experiment, rng: np.random.Generator
 ) -> tuple[Giants, FieldFit, dict[str, Any]]:
+    truth = experiment.truth
     design, error_trend = _design(giants, experiment, rng)
     stars = redraw_giants(
-        design,
-        truth,
-        selection=giants.selection,
-        density=experiment.model.get("density", DENSITY),
-        error_trend=error_trend,
-        seed=rng,
+        design, truth, selection=giants.selection, error_trend=error_trend, seed=rng
     )
     stars.attrs = {}  # pandas would copy them at every step.
     mock = Giants(stars, giants.selection)
-    fit = fit_giants(mock, **experiment.model, intervals=["tip"])
+    fit = fit_giants(mock, fixed=experiment.fixed, intervals=["tip"])
     tip, lower, upper = fit["tip"].value, fit["tip"].lower, fit["tip"].upper
     surface = surface_of(mock, fit)
     best = replace(surface.at(surface.start), metric=surface.metric)
@@ -158,11 +154,10 @@ def _design(
     if experiment.stars:
         rows = rng.integers(len(giants), size=experiment.stars)
         design = {name: column[rows] for name, column in design.items()}
-    if experiment.survey:
-        mean, spread = MAG_ERRORS[experiment.survey]
-        width = math.sqrt(math.log1p((spread / mean) ** 2))
-        errors = mean * rng.lognormal(-(width**2) / 2, width, len(design["mag"]))
-        design["mag_error"] = errors.clip(max=0.5)
+    mean, spread = MAG_ERRORS[experiment.survey]
+    width = math.sqrt(math.log1p((spread / mean) ** 2))
+    errors = mean * rng.lognormal(-(width**2) / 2, width, len(design["mag"]))
+    design["mag_error"] = errors.clip(max=0.5)
     if experiment.survey == "DR4":
         scale = DR4_PARALLAX_ERROR / np.median(design["parallax_error"])
         design["parallax_error"] = design["parallax_error"] * scale

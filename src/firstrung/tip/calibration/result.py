@@ -7,7 +7,8 @@ from typing import Any, Self
 from firstrung.errors import InputError
 from firstrung.settings import without_unit
 from firstrung.stored import MaybeFinite, Stored, typed
-from firstrung.tip.result import FieldFit, flattened
+from firstrung.tip.field.result import FieldFit
+from firstrung.tip.result import flattened
 
 # Freedman 2021: H0 in km/s/Mpc, and the tip on which it rests.
 HUBBLE_CONSTANT, HUBBLE_TIP = 69.8, -4.043

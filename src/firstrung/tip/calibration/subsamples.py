@@ -10,7 +10,7 @@ from firstrung.numerics.threads import thread_map
 from firstrung.sample.masks import MASKS, masked
 from firstrung.tip.field.fit import nearest_tip
 from firstrung.tip.field.giants import Giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 MAX_RUWE = 1.4
 # The share of its range by which each edge of the window is moved in.

@@ -13,8 +13,8 @@ from firstrung.branch.milky_way import along_sight_lines
 from firstrung.numerics.compiled import kernel
 from firstrung.tip.field.giants import COLUMNS, Giants
 from firstrung.tip.field.likelihood import OFFSET
+from firstrung.tip.field.result import FieldFit
 from firstrung.tip.populations.model import Model
-from firstrung.tip.result import FieldFit
 
 STEP = 0.02
 _CELLS = 600

@@ -16,11 +16,11 @@ from firstrung.fitting.parameters import GaussianPrior
 from firstrung.fitting.surface import Surface
 from firstrung.tip.field.giants import Giants, as_giants, load_giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
+from firstrung.tip.field.result import FieldFit
 from firstrung.tip.field.search import find_tip
 from firstrung.tip.field.window_check import require_filled
 from firstrung.tip.populations.likelihood import PopulationsLikelihood
 from firstrung.tip.populations.model import NUISANCES, WithNuisances
-from firstrung.tip.result import FieldFit
 
 MIN_STARS = {"paper": 30, "populations": 200}
 DISC_AND_HALO = "thick disc and halo"
@@ -80,7 +80,8 @@ def fit_giants(
 ) -> FieldFit:
     """`fit_field` of the stars that `load_giants` gave, for many fits of one table.
 
-    `intervals` is as in `maximise`.
+    `intervals` names the parameters that get a profile interval. By default all do,
+    but for the populations' densities and colours.
     """
     giants, fixed = as_giants(giants), fixed or {}
     if giants.limits and density not in (DENSITY, DISC_AND_HALO):

@@ -16,10 +16,10 @@ from firstrung.sample.selection import Selection
 from firstrung.tables.names import TIP_BANDS, is_denoised
 from firstrung.tables.read import standardise
 from firstrung.tip.field.parallax_cuts import cuts_within_window
+from firstrung.tip.field.result import FieldFit
 from firstrung.tip.populations.colours import with_limits
 from firstrung.tip.populations.limits import Limits
 from firstrung.tip.repeats import REPEATED, repeated_rows
-from firstrung.tip.result import FieldFit
 
 COLUMNS = ("mag", "mag_error", "parallax", "parallax_error", "sin_b")
 

@@ -15,8 +15,8 @@ from firstrung.numerics.threads import thread_map
 from firstrung.sample.nominal import nominal_parallax
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants, as_giants
+from firstrung.tip.field.result import REJECTED, FieldFit
 from firstrung.tip.populations.mocks import PopulationsMocks
-from firstrung.tip.result import REJECTED, FieldFit
 
 MIN_MOCKS = 30
 _BINS, _PAIR_BINS = 16, 5
@@ -152,9 +152,8 @@ def _edges(giants: Giants) -> dict[str, NDArray]:
     }
     if giants.limits:
         # A limit that no star comes near would leave most bins empty.
-        colours = giants.stars["colour"].quantile([0.002, 0.998]) + np.array(
-            [-0.1, 0.1]
-        )
+        extremes = giants.stars["colour"].quantile([0.002, 0.998])
+        colours = extremes + np.array([-0.1, 0.1])
         bluest, reddest = colours.clip(*giants.limits.colour_range)
         edges["colour"] = np.linspace(bluest, reddest, _BINS + 1)
         edges["longitude"] = np.linspace(0, 360, 13)

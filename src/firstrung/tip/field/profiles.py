@@ -12,7 +12,10 @@ from firstrung.numerics.threads import thread_map
 from firstrung.settings import without_unit
 from firstrung.tip.field.fit import surface_of
 from firstrung.tip.field.giants import Giants, as_giants
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
+
+# The points of a profile in one parameter, and along each side of one in two.
+_ON_LINE, _ON_SIDE = 25, 17
 
 
 def grid_around(
@@ -27,19 +30,19 @@ def grid_around(
     return np.linspace(ends[0], ends[1], count)
 
 
-def tip_profile(giants: Giants, fit: FieldFit, count: int = 25) -> pd.DataFrame:
+def tip_profile(giants: Giants, fit: FieldFit) -> pd.DataFrame:
     """`profile_likelihood` around the fitted tip; empty if that was fixed."""
     if fit["tip"].fixed:
         return pd.DataFrame(columns=[*fit.values, "fall"])
-    tips = grid_around(fit, "tip", giants.selection.abs_range, count)
+    tips = grid_around(fit, "tip", giants.selection.abs_range, _ON_LINE)
     return profile_likelihood(giants, fit, tips)
 
 
-def tip_beta_profile(giants: Giants, fit: FieldFit, count: int = 17) -> pd.DataFrame:
+def tip_beta_profile(giants: Giants, fit: FieldFit) -> pd.DataFrame:
     """`profile_likelihood` on a square grid around a fit in which both were free."""
     beta = surface_of(giants, fit).parameters["beta"]
-    tips = grid_around(fit, "tip", giants.selection.abs_range, count)
-    betas = grid_around(fit, "beta", (beta.low, beta.high), count)
+    tips = grid_around(fit, "tip", giants.selection.abs_range, _ON_SIDE)
+    betas = grid_around(fit, "beta", (beta.low, beta.high), _ON_SIDE)
     return profile_likelihood(giants, fit, tips, betas)
 
 

@@ -13,7 +13,7 @@ from firstrung.sample.selection import Selection
 from firstrung.tip.field.fit import fit_giants
 from firstrung.tip.field.giants import Giants
 from firstrung.tip.field.likelihood import OFFSET, FieldLikelihood
-from firstrung.tip.result import FieldFit
+from firstrung.tip.field.result import FieldFit
 
 _CELLS = (6, 6)
 _LEAST_EXPECTED = 5

@@ -43,7 +43,7 @@ def with_any_loss(
         """The highest ln L and its place, from each parameter's start and bounds."""
         free |= {"tip": (tip, tip - 0.2, tip + 0.2), "beta": (0.5, 0, 2.5)}
 
-        def depth(point: NDArray) -> float:
+        def cost(point: NDArray) -> float:
             trial = {**values, **dict(zip(free, point, strict=True))}
             likelihood = complete
             if "half" in free:
@@ -53,7 +53,7 @@ def with_any_loss(
 
         start, bounds = [v[0] for v in free.values()], [v[1:] for v in free.values()]
         tolerance = 1e-3 / len(mag)
-        best = minimize(depth, start, method="SLSQP", bounds=bounds, tol=tolerance)
+        best = minimize(cost, start, method="SLSQP", bounds=bounds, tol=tolerance)
         return -best.fun * len(mag), dict(zip(free, best.x.tolist(), strict=True))
 
     height, loss = climb(

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 BIN = 0.02
+_SOBEL_SMOOTHING = 0.1  # mag
 
 
 def covered_range(mag: NDArray, level: float = 0.7) -> tuple[float, float]:
@@ -22,16 +23,16 @@ def contrast(mag: NDArray, tip: float, reach: float = 0.5) -> float:
     return float(below / above) if above else np.inf
 
 
-def sobel_response(mag: NDArray, smoothing: float = 0.1) -> tuple[NDArray, NDArray]:
+def sobel_response(mag: NDArray) -> tuple[NDArray, NDArray]:
     """Magnitudes, and the slope of the smoothed counts over its Poisson noise."""
     centres, counts = _histogram(mag, BIN / 2)
-    smooth = gaussian_filter1d(counts, smoothing / (BIN / 2), mode="constant")
+    smooth = gaussian_filter1d(counts, _SOBEL_SMOOTHING / (BIN / 2), mode="constant")
     return centres, np.gradient(smooth) / np.sqrt(np.maximum(smooth, 1e-3))
 
 
-def sobel_edge(mag: NDArray, near: float, smoothing: float = 0.1) -> float:
+def sobel_edge(mag: NDArray, near: float) -> float:
     """The highest Sobel response within half a magnitude of `near`."""
-    centres, response = sobel_response(mag, smoothing)
+    centres, response = sobel_response(mag)
     close = np.abs(centres - near) <= 0.5
     return float(centres[close][response[close].argmax()])
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from firstrung.fitting.result import Estimate
+from firstrung.tip.galaxy.result import Rival
 from firstrung.tip.galaxy.settings import GUESS_REACH, LEAST_DEPTH
-from firstrung.tip.result import Rival
 
 STEP = 0.002
 # ln of a probability that counts as none.
@@ -59,11 +59,9 @@ class Curve:
         """Per mag, at even `nodes`, blurred by `scatter`; level past the last tips."""
         total = np.exp(np.interp(self.nodes, self.tips, self.heights)).sum() * STEP
         density = np.exp(np.interp(nodes, self.tips, self.heights)) / total
-        return (
-            gaussian_filter1d(density, scatter / STEP, mode="nearest")
-            if scatter
-            else density
-        )
+        if scatter:
+            return gaussian_filter1d(density, scatter / STEP, mode="nearest")
+        return density
 
     def blurred(self, scatter: float) -> "Curve":
         return curve_at(self.nodes, self.density(self.nodes, scatter), self.shown)
@@ -82,8 +80,11 @@ class Curve:
         return np.interp(shares, below, nodes + STEP / 2).tolist()
 
     def estimate(self) -> Estimate:
-        """The median and 68% interval. The error is half of that, or a quarter of the
-        95% interval if that is more, so that it holds tails and rivals."""
+        """The median and 68% interval.
+
+        The error is half of that interval, or a quarter of the 95% interval if that is
+        more, so that it holds tails and rivals.
+        """
         first, lower, median, upper, last = self.quantiles(_QUANTILES)
         return Estimate(
             median, max((upper - lower) / 2, (last - first) / 4), lower, upper
@@ -107,33 +108,27 @@ class Curve:
     def significance(self) -> float:
         """Of the best tip against the best that cannot be shown, as if Gaussian."""
         ends = np.interp(self.shown, self.tips, self.heights)
-        beyond = (
-            h
-            for t, h in zip(self.tips, self.heights, strict=True)
-            if not self.shown[0] < t < self.shown[1]
-        )
+        (first, last), points = self.shown, zip(self.tips, self.heights, strict=True)
+        beyond = (height for tip, height in points if not first < tip < last)
         return math.sqrt(-2 * min(max(*ends, *beyond), 0))
 
     def refusal(self) -> str | None:
         """Why this is no measurement of a tip; None if it is one."""
         first, last = self.shown
-        fainter, brighter = (
-            self.probability(last, math.inf),
-            self.probability(-math.inf, first),
-        )
+        brighter = self.probability(-math.inf, first)
+        fainter = self.probability(last, math.inf)
         if brighter > max(fainter, DOUBT):
             return (
                 f"shows no clear tip: there is a chance of {_percent(brighter)} "
-                "that it lies "
-                f"above {first:.2f} mag, where the table starts; colours or a "
-                "--guess may settle it"
+                f"that it lies above {first:.2f} mag, where the table starts; "
+                "colours or a --guess may settle it"
             )
         shallow = last + LEAST_DEPTH - self.peak < HIGHEST_ONSET
         if fainter > (SHALLOW_DOUBT if shallow else DOUBT):
             return (
                 f"shows no clear tip: there is a chance of {_percent(fainter)} "
-                "that it lies "
-                f"below {last:.2f} mag, too near the table's end or past it"
+                f"that it lies below {last:.2f} mag, too near the table's end or "
+                "past it"
             )
         low, _, median, _, high = self.quantiles(_QUANTILES)
         if self.probability(median - REACH, median + REACH) >= 1 - DOUBT:

@@ -107,20 +107,20 @@ def _radius(places: pd.DataFrame, mask: Mask) -> NDArray[np.float64]:
         north = arcmin * (
             np.sin(dec) * np.cos(middle) - np.cos(dec) * np.sin(middle) * np.cos(ra)
         )
-    turned = (np.asarray(north) + 1j * np.asarray(east)) * np.exp(
-        -1j * np.radians(mask.angle)
-    )
+    offsets = np.asarray(north) + 1j * np.asarray(east)
+    turned = offsets * np.exp(-1j * np.radians(mask.angle))
     return np.hypot(turned.real, turned.imag / mask.axis_ratio)
 
 
 def _far_from_young(
     at: NDArray, stars: NDArray, young: NDArray, share: float
 ) -> NDArray:
-    """`at` and `stars` are positions, shape (N, 2)."""
-    known, sources = (
-        np.isfinite(at).all(axis=1),
-        stars[young & np.isfinite(stars).all(axis=1)],
-    )
+    """Where the `young` among `stars` have at most `share` of their peak density.
+
+    `at` and `stars` are positions, of shape (N, 2).
+    """
+    known = np.isfinite(at).all(axis=1)
+    sources = stars[young & np.isfinite(stars).all(axis=1)]
     if len(sources) < _LEAST_YOUNG:
         return known
     corner = np.nanmin(stars, axis=0)

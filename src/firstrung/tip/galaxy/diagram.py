@@ -79,9 +79,8 @@ class Diagram:
             raise FitError(f"shows no tip: its stars span only {np.ptp(mag):.2f} mag")
         colour = stars["colour"].to_numpy() if coloured else np.zeros(len(mag))
         filters = photometry.filters or USUAL
-        sign = (
-            -1 if filters.mag_is_bluer or photometry.bands.get("mag") == "F090W" else 1
-        )
+        mag_is_bluer = filters.mag_is_bluer or photometry.bands.get("mag") == "F090W"
+        sign = -1 if mag_is_bluer else 1
 
         colour_response = replace(response, scatter=_COLOUR_ERROR * response.scatter)
         errors = (
@@ -107,11 +106,17 @@ class Diagram:
         pivot = filters.pivot
         if not photometry.filters:  # A first guess, which the giants then correct.
             pivot *= max(1.0, float(np.median(colour)))
-        limits = photometry.settings.colour_range or _own_limits(colour)
         return cls(
-            mag, colour if coloured else None, pivot, response, colour_response,
-            limits, float(other_end), sign, losses,
-        )  # fmt: skip
+            mag=mag,
+            colour=colour if coloured else None,
+            pivot=pivot,
+            response=response,
+            colour_response=colour_response,
+            colour_limits=photometry.settings.colour_range or _own_limits(colour),
+            other_end=float(other_end),
+            other_sign=sign,
+            losses=losses,
+        )
 
     @cached_property
     def end(self) -> float:
@@ -126,10 +131,8 @@ class Diagram:
         """Rows between `edges`. The backgrounds' levels hold at `middle`."""
         scale = PIVOT / self.pivot
         if self.colour is None:
-            columns, scaled = (
-                PIVOT + np.array([-0.5, 0.5]),
-                np.full(len(self.mag), PIVOT),
-            )
+            columns = PIVOT + np.array([-0.5, 0.5])
+            scaled = np.full(len(self.mag), PIVOT)
         else:
             columns = np.unique(np.clip(COLUMNS, *scale * np.array(self.colour_limits)))
             scaled = scale * self.colour

@@ -9,11 +9,11 @@ from firstrung.errors import InputError
 from firstrung.files import PathLike, name_of
 from firstrung.tip.galaxy.field import FieldResult, measure_field
 from firstrung.tip.galaxy.joint import combine
+from firstrung.tip.galaxy.result import GalaxyFit
 from firstrung.tip.galaxy.settings import FieldSettings
 from firstrung.tip.galaxy.shape import Priors, checked_shape
 from firstrung.tip.galaxy.stars import Photometry, TooFewStarsError, prepare_photometry
 from firstrung.tip.galaxy.zero_point import ZeroPoint
-from firstrung.tip.result import GalaxyFit
 
 Model = Literal["diagram", "paper"]
 
@@ -102,10 +102,9 @@ def examine_galaxy(
         fixed, model = zero_point.holding(fixed), model or zero_point.model
         priors = {**SLOPE_PRIORS, **(priors or {}), **zero_point.priors}
     if model is None:
-        held = "tip" in fixed or (
-            len(tables) == 1 and SLOPE_PRIORS.keys() <= fixed.keys()
-        )
-        model = "paper" if held or not stay_on_edge else "diagram"
+        slopes_held = len(tables) == 1 and SLOPE_PRIORS.keys() <= fixed.keys()
+        by_paper = "tip" in fixed or slopes_held or not stay_on_edge
+        model = "paper" if by_paper else "diagram"
     if model not in ("diagram", "paper"):
         raise InputError(f"no model is named {model!r}; choose diagram or paper")
     if len(tables) > 1 and (model == "paper" or bootstrap):
@@ -138,17 +137,11 @@ def _photometries(
     """Each field's stars; or, among several, its refusal if it has too few."""
     for number, entry in enumerate(tables, 1):
         table, own = entry if isinstance(entry, tuple) else (entry, {})
-        field = {
-            name: value
-            for name, value in {**reading, **own}.items()
-            if value is not None
-        }
-        artificial, maps = (
-            field.pop("artificial_stars", None),
-            field.pop("dust_maps", ()),
-        )
+        given = {**reading, **own}
+        field = {name: value for name, value in given.items() if value is not None}
+        artificial = field.pop("artificial_stars", None)
         source = name_of(table, "table" if len(tables) == 1 else f"table {number}")
-        maps = maps or _dust_maps(FieldSettings(**field))
+        maps = field.pop("dust_maps", ()) or _dust_maps(FieldSettings(**field))
         try:
             yield prepare_photometry(
                 table, artificial, source=source, dust_maps=maps, **field
@@ -160,8 +153,9 @@ def _photometries(
 
 
 def _dust_maps(settings: FieldSettings) -> list[PathLike]:
-    if not settings.needs_dust_map or settings.ra is None or settings.dec is None:
+    if not settings.dust_position:
         return []
+    # The archive's client is slow to load, and most calls do without it.
     from firstrung.tip.galaxy.dust import fetch_dust_map
 
-    return [fetch_dust_map(settings.ra, settings.dec)]
+    return [fetch_dust_map(*settings.dust_position)]

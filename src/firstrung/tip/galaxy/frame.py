@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, kl_div
 
 from firstrung.errors import FitError
 from firstrung.fitting.maximum import maximise
@@ -16,12 +15,12 @@ from firstrung.fitting.result import Maximum
 from firstrung.fitting.surface import Surface
 from firstrung.tip.galaxy.counts import covered_range
 from firstrung.tip.galaxy.likelihood import GalaxyLikelihood
+from firstrung.tip.galaxy.response import excess_scatter
+from firstrung.tip.galaxy.result import Bootstrap, Deviance
 from firstrung.tip.galaxy.shape import PARAMETERS, Priors
 from firstrung.tip.galaxy.stars import LEAST_STARS, Photometry
-from firstrung.tip.result import Bootstrap, Deviance
 
 _TIP_REACH = 0.5
-_MOST_SCATTER = 0.35
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,8 @@ class Frame:
 
     def goodness(self, fit: Maximum) -> Deviance:
         _, found, expected = self.binned(fit.values)
-        deviance = 2 * float(kl_div(found, expected).sum())
         degrees = len(found) - 1 - (len(fit.parameters) - len(fit.fixed))
-        return Deviance(deviance, degrees, float(chdtrc(degrees, deviance)))
+        return Deviance.of(found, expected, degrees)
 
 
 def frame_around(photometry: Photometry, centre: float, half_width: float) -> Frame:
@@ -98,14 +96,12 @@ def frame_between(
             f"is fitted from {low:.2f} to {high:.2f} mag, but its artificial stars "
             f"span only {response.mag[0]:.2f} to {response.mag[-1]:.2f}"
         )
-    if (scatter := float(response.at(centre)[2])) > _MOST_SCATTER:
-        raise FitError(
-            f"has a scatter of {scatter:.2g} mag at the tip, too much to fit it"
-        )
+    if reason := excess_scatter(response, centre):
+        raise FitError(reason)
     first = centre - min(_TIP_REACH, 0.8 * (centre - low))
     last = centre + min(_TIP_REACH, 0.8 * (high - centre))
     # The likelihood can have a peak in every scatter's width.
-    step = float(np.clip(scatter, 0.02, 0.05))
+    step = float(np.clip(response.at(centre)[2], 0.02, 0.05))
     trials = centre + step * np.arange(-round(0.25 / step), round(0.25 / step) + 1)
     return Frame(
         (low, high),
@@ -138,7 +134,5 @@ def bootstrap_intervals(
         best = max(tips, key=lambda tip: likelihood(fit.values | {"tip": tip})[0])
         start = surface.position(fit.values | {"tip": best})
         values = surface.values(climb(surface, start, tolerance=1e-4).position)
-        draws.append(
-            {name: values[name] for name in fit.parameters if name not in fit.fixed}
-        )
+        draws.append({name: values[name] for name in surface.names})
     return Bootstrap.of(draws)

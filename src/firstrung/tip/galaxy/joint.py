@@ -18,8 +18,8 @@ from firstrung.fitting.result import Estimate
 from firstrung.tip.galaxy.bands import PIVOT, system_of
 from firstrung.tip.galaxy.curve import STEP, Curve, curve_at, nodes_between
 from firstrung.tip.galaxy.field import FieldResult
+from firstrung.tip.galaxy.result import FieldRow, GalaxyFit
 from firstrung.tip.galaxy.shape import SHAPE
-from firstrung.tip.result import FieldRow, GalaxyFit
 
 # One field in fifty is taken to be wrong, by anything up to a magnitude either way.
 _ASTRAY = 0.02 / 2.0
@@ -51,13 +51,10 @@ def field_rows(results: Sequence[FieldResult]) -> list[FieldRow]:
         astray, weight = 0.0, 0.0
         if joint and result.curve:
             own = result.curve.density(joint.nodes, result.scatter)
-            astray = several * float(
-                joint.density(joint.nodes) @ (_ASTRAY / (own + _ASTRAY)) * STEP
-            )
-            error = (
-                result.curve.blurred(result.scatter).within(joint.peak).estimate().error
-                or math.inf
-            )
+            chances = _ASTRAY / (own + _ASTRAY)
+            astray = several * float(joint.density(joint.nodes) @ chances * STEP)
+            near_joint = result.curve.blurred(result.scatter).within(joint.peak)
+            error = near_joint.estimate().error or math.inf
             weight = (1 - astray) / error**2
         tip = result.fit["tip"] if result.fit and not result.reason else None
         rows.append(FieldRow(result.source, tip, result.reason, astray > 0.5, weight))
@@ -83,10 +80,8 @@ def combine(results: Sequence[FieldResult]) -> GalaxyFit:
     if reason := joint.refusal():
         raise FitError(f"the joint fit of {len(results)} fields {reason}")
 
-    fits, weights = (
-        [fit for fit, _ in fitted],
-        np.array([weight for _, weight in fitted]) + 1e-12,
-    )
+    fits = [fit for fit, _ in fitted]
+    weights = np.array([weight for _, weight in fitted]) + 1e-12
     weights /= weights.sum()
     chief, tip = fits[int(weights.argmax())], joint.estimate()
     statistical = (joint_curve(results, scatter=False) or joint).estimate().error
@@ -149,10 +144,9 @@ def _giants(
     if not known or not chief.colour:
         return {}
     colours, dimmings, shares = np.array(known, float).T
+    colour = float(np.average(colours, weights=shares))
     return {
-        "giants_colour": float(np.average(colours, weights=shares))
-        * chief.colour
-        / PIVOT,
+        "giants_colour": colour * chief.colour / PIVOT,
         "giants_dimming": float(np.average(dimmings, weights=shares)),
     }
 
@@ -161,9 +155,8 @@ def _notes(results: Sequence[FieldResult], rows: list[FieldRow]) -> list[str]:
     notes = []
     for result, row in zip(results, rows, strict=True):
         name = Path(result.source).name
-        notes += [
-            f"{name}: {note}" for note in (result.fit.notes if result.fit else ())
-        ]
+        if result.fit:
+            notes += [f"{name}: {note}" for note in result.fit.notes]
         if row.outlier:
             notes.append(f"{name} disagrees with the other fields, and hardly counts")
     return notes

@@ -20,13 +20,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
+from firstrung.branch.luminosity import LN_10
 from firstrung.tip.galaxy.response import Response
 
 _NODES_PER_SCATTER = 5
 _REACH = 6.5  # in scatters
 # However wide the scatter, the nodes must follow the completeness and the power laws.
 _WIDEST_SPACING = 0.02
-_LN_10 = math.log(10)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class GalaxyLikelihood:
         count = self.weights.sum()
         by_psi = self.blur_transposed @ (self.weights / phi)
         by_psi -= count / total * self.accepted
-        faint, bright = _LN_10 * by_psi * faint, _LN_10 * by_psi * bright
+        faint, bright = LN_10 * by_psi * faint, LN_10 * by_psi * bright
         by_beta = faint.sum()
         by_shift = values["alpha"] * by_beta + values["gamma"] * bright.sum()
         return float(self.weights @ np.log(phi / total)), {
@@ -109,10 +109,8 @@ class GalaxyLikelihood:
         interpolant. So the quadrature's break moves smoothly with the tip.
         """
         x = self.nodes - values["tip"]
-        faint = self.kept * np.exp(
-            _LN_10 * values["alpha"] * x + _LN_10 * values["beta"]
-        )
-        bright = self.kept * np.exp(_LN_10 * values["gamma"] * x)
+        faint = self.kept * np.exp(LN_10 * values["alpha"] * x + LN_10 * values["beta"])
+        bright = self.kept * np.exp(LN_10 * values["gamma"] * x)
         cell = min(max(int(x.searchsorted(0.0)), 2), len(x) - 2)
         width = x[cell] - x[cell - 1]
         powers = min(max(-x[cell - 1] / width, 0.0), 1.0) ** np.arange(5)

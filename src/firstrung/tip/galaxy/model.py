@@ -185,9 +185,15 @@ def _follow(
     noise: float,
     tracks: NDArray,
 ) -> None:
-    """Each sequence in one row, with the noise: the mean of `ln_excess`; its variance
-    by nature and by noise; two ratios that scale colours to it; and the curve's
-    derivatives by its slope and by the bend."""
+    """Fill `tracks` with each sequence's colours in one row of cells.
+
+    The columns of `tracks` are:
+        0: The mean of `ln_excess`.
+        1, 2: Its variance, from the sequence's own width and from the noise.
+        3: Its derivative by ln(colour − BLUEST).
+        4: The factor from a variance in colour to one in `ln_excess`.
+        5, 6: The derivatives of ln(colour − BLUEST) by the slope and by the bend.
+    """
     for kind in range(len(SEQUENCES)):
         at = _SEQUENCES + 5 * kind
         slope, bend = point[at + 1], point[at + 2]

@@ -13,9 +13,9 @@ from firstrung.tip.galaxy.counts import contrast, covered_range, sobel_edge
 from firstrung.tip.galaxy.field import FieldResult
 from firstrung.tip.galaxy.frame import Frame, bootstrap_intervals, frame_around
 from firstrung.tip.galaxy.joint import combine
+from firstrung.tip.galaxy.result import GalaxyFit
 from firstrung.tip.galaxy.shape import Priors, checked_shape
 from firstrung.tip.galaxy.stars import Photometry
-from firstrung.tip.result import GalaxyFit
 
 _LEAST_STEP = 0.1  # dex
 _FEW_STARS = 100
@@ -36,22 +36,10 @@ def fit_paper(
     The other arguments are those of `fit_galaxy`.
     """
     fixed, priors = checked_shape(fixed, priors, bootstrap)
-    settings, edge = photometry.settings, combine([located]) if located else None
-    guess, window = settings.guess, settings.window
-    slopes = {
-        name: fixed.get(name, priors.get(name, usual)[0])
-        for name, usual in SLOPE_PRIORS.items()
-    }
+    edge = combine([located]) if located else None
     try:
-        centre = (
-            edge["tip"].value if edge else (fixed["tip"] if guess is None else guess)
-        )
-        if edge:  # Without colours the edge is fainter, for the red giants count too.
-            centre = _edge_near(photometry, centre, window, slopes | fixed)
-        photometry = with_any_loss(photometry, {"tip": centre, **slopes}, window)
-        if edge:
-            centre = _edge_near(photometry, centre, window, slopes | fixed)
-        frame = frame_around(photometry, centre, window)
+        photometry, centre = _centred(photometry, edge, fixed, priors)
+        frame = frame_around(photometry, centre, photometry.settings.window)
     except FitError as error:
         raise FitError(f"{photometry.source}: {error}") from None
 
@@ -66,13 +54,8 @@ def fit_paper(
     fit = GalaxyFit(
         **vars(replace(best, notes=notes)),
         n_stars=len(frame.mag),
-        source=photometry.source,
         window=frame.window,
-        colour_range=settings.colour_range,
-        extinction=settings.extinction or 0.0,
-        reddening=settings.reddening or 0.0,
         priors=dict(priors),
-        artificial_stars=photometry.measured,
         goodness=goodness,
         edge_significance=edge.edge_significance if edge else None,
         scatter_at_tip=float(photometry.response.at(tip)[2]),
@@ -81,9 +64,7 @@ def fit_paper(
         ),
         sobel_edge=sobel_edge(photometry.mag, tip),
         inferred_completeness=photometry.inferred_loss,
-        bands=photometry.bands,
-        simulated=bool(photometry.stars.attrs.get("simulated")),
-        truth=photometry.stars.attrs.get("truth"),
+        **photometry.description,
     )
     if bootstrap is None and edge and goodness.p_value < _BAD_FIT:
         bootstrap = 100
@@ -94,10 +75,31 @@ def fit_paper(
     return _judged(fit, frame)
 
 
+def _centred(
+    photometry: Photometry,
+    edge: GalaxyFit | None,
+    fixed: dict[str, float],
+    priors: Priors,
+) -> tuple[Photometry, float]:
+    """The stars with any loss that their counts show, and the middle of the window."""
+    guess, window = photometry.settings.guess, photometry.settings.window
+    slopes = {
+        name: fixed.get(name, priors.get(name, usual)[0])
+        for name, usual in SLOPE_PRIORS.items()
+    }
+    if edge is None:
+        centre = fixed["tip"] if guess is None else guess
+        return with_any_loss(photometry, {"tip": centre, **slopes}, window), centre
+    # Without colours the edge is fainter, for the red giants count too.
+    centre = _edge_near(photometry, edge["tip"].value, slopes | fixed)
+    photometry = with_any_loss(photometry, {"tip": centre, **slopes}, window)
+    return photometry, _edge_near(photometry, centre, slopes | fixed)
+
+
 def _edge_near(
-    photometry: Photometry, centre: float, window: float, held: Mapping[str, float]
+    photometry: Photometry, centre: float, held: Mapping[str, float]
 ) -> float:
-    frame = frame_around(photometry, centre, window)
+    frame = frame_around(photometry, centre, photometry.settings.window)
     return round(frame.fit(held, {}, intervals=[])["tip"].value, 2)
 
 

@@ -11,6 +11,7 @@ from firstrung.errors import InputError
 
 # No real tip is sharper than this, and a sharper model has a spike at every star.
 LEAST_SCATTER = 0.01
+_MOST_SCATTER = 0.35
 _STEP = 0.02
 # Variance grows as these powers of ten a magnitude: none for a floor, 0.4 for the
 # star's own photons, 0.8 for the sky's, and faster in a crowd.
@@ -39,6 +40,13 @@ class Response:
             for table in (self.completeness, self.bias, self.scatter)
         )
         return completeness, bias, np.maximum(scatter, LEAST_SCATTER)
+
+
+def excess_scatter(response: Response, tip: float) -> str | None:
+    """Why a tip at this magnitude is too blurred to fit; None if it is not."""
+    if (scatter := float(response.at(tip)[2])) > _MOST_SCATTER:
+        return f"has a scatter of {scatter:.2g} mag at the tip, too much to fit it"
+    return None
 
 
 def quoted_response(mag: NDArray, mag_error: NDArray) -> Response:
@@ -104,7 +112,7 @@ def measured_loss(
     cells = steps[first]
     tried, kept = np.bincount(cell), np.bincount(cell, found)
 
-    def depth(point: NDArray) -> float:
+    def cost(point: NDArray) -> float:
         limits, widths = point[1:].reshape(2, -1)
         chance = point[0] * expit((limits - 0.1 * cells) / widths).prod(axis=1) + 1e-6
         return -float(
@@ -118,7 +126,7 @@ def measured_loss(
         *[(0.03, 1.5)] * bands,
     ]
     best = minimize(
-        depth,
+        cost,
         [0.9, *ends, *[0.3] * bands],
         method="Nelder-Mead",
         options={"maxfev": 3000, "fatol": 1e-6, "xatol": 1e-3},

@@ -49,6 +49,7 @@ def log_likelihood(stars: NDArray, expected: NDArray) -> float:
 
 
 def _varying(stars: NDArray, expected: NDArray) -> float:
+    """The part of ln L that depends on the model."""
     return float(
         stars @ np.log(expected) - (stars + _SIZE) @ np.log1p(expected / _SIZE)
     )
@@ -66,10 +67,8 @@ def _score(
     gradient, roots = np.zeros(count), np.empty((count, cells), np.float32)
     for cell in range(cells):
         trust = 1 / (1 + expected[cell] / _SIZE)
-        excess, root = (
-            (stars[cell] - expected[cell]) * trust,
-            math.sqrt(expected[cell] * trust),
-        )
+        excess = (stars[cell] - expected[cell]) * trust
+        root = math.sqrt(expected[cell] * trust)
         for one in range(count):
             gradient[one] += excess * slopes[cell, one]
             # A product too small for single precision would be very slow.

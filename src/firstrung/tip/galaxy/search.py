@@ -31,12 +31,9 @@ _LEAST_HEIGHT = 0.15  # Of the table above a tip that it shows.
 _FIRST_DEPTH, _ROOM, _MOST_SPAN = 2.5, 2.0, 8.0
 # The close scan's rows within 0.4 mag of the tip and beyond, and its trial tips.
 _CLOSE_ROW, _FAR_ROW, _CLOSE_STEP, _CLOSE_REACH = 0.025, 0.1, 0.02, 0.6
-_LEVEL, _CLUMP_LEVEL, _POOR_COLOUR, _YOUNG_SHARE = map(
-    NAMES.index, ("level", "clump_level", "poor_colour", "young_share")
+_LEVEL, _CLUMP_LEVEL, _POOR_COLOUR, _POOR_SLOPE, _YOUNG_SHARE = map(
+    NAMES.index, ("level", "clump_level", "poor_colour", "poor_slope", "young_share")
 )
-
-
-_POOR_SLOPE = NAMES.index("poor_slope")
 
 
 @dataclass(frozen=True)
@@ -64,8 +61,9 @@ class Scan:
 def wide_scan(
     diagram: Diagram, shape: Mapping[str, Expected], guess: float | None, *, named: bool
 ) -> Scan:
-    """A colour that is not `named` is scaled so that the bluer giants have the usual.
+    """Trial tips over the whole diagram, in coarse rows.
 
+    A colour that is not `named` is scaled until the bluer giants have the usual V−I.
     Colours that show no giant branch are set aside, and the scan's diagram has none.
     """
     mag = diagram.mag
@@ -152,15 +150,13 @@ def _young(start: NDArray) -> NDArray:
 
 
 def rescan(like: Scan, tips: NDArray, start: NDArray, *others: NDArray) -> Scan:
-    """`like`, with new trials. Some `start` at the ends, so they span `tips`.
+    """`like`, with new trials at `tips`.
 
-    The `others` are further starts about the middle.
+    Climbs set out from `start` at tips that include both ends, so that the trials span
+    them all. The `others` are further starts, about the middle.
     """
-    places = (
-        np.rint(np.array([0, 0.2, 0.4, 0.5, 0.6, 0.8, 1]) * (len(tips) - 1))
-        .astype(int)
-        .tolist()
-    )
+    shares = np.array([0, 0.2, 0.4, 0.5, 0.6, 0.8, 1])
+    places = np.rint(shares * (len(tips) - 1)).astype(int).tolist()
     starts = [(place, start) for place in places]
     starts += [(place, other) for other in others for place in (places[3], places[5])]
     trials = scan(like.grid, like.prior, tips, starts, depth=8, tolerance=0.03)

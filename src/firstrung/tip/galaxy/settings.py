@@ -61,8 +61,11 @@ class FieldSettings(Section):
     """Leave out the places where blue stars exceed this share of their peak density."""
 
     @property
-    def needs_dust_map(self) -> bool:
-        return self.extinction is None and self.ra is not None
+    def dust_position(self) -> tuple[float, float] | None:
+        """Where to look up the extinction; None if that is given, or no place is."""
+        if self.extinction is not None or self.ra is None or self.dec is None:
+            return None
+        return self.ra, self.dec
 
     @model_validator(mode="after")
     def _whole_position(self) -> Self:

@@ -9,7 +9,7 @@ from firstrung.errors import InputError
 from firstrung.settings import without_unit
 from firstrung.tip.calibration.result import Calibration
 from firstrung.tip.galaxy.bands import PIVOT, system_of
-from firstrung.tip.result import GalaxyFit
+from firstrung.tip.galaxy.result import GalaxyFit
 
 # M = M₀ + a x² + b x, with x = colour − pivot: M₀, a, b and the pivot, by colour.
 LAWS = {
@@ -83,8 +83,7 @@ class ZeroPoint:
         if not (-6 < tip.value - modulus < -2 and 0 <= error < 1):
             raise InputError(
                 f"{modulus:g} ± {error:g} is not the distance modulus, with its "
-                "error, of "
-                f"an anchor whose tip is at {tip.value:.2f}"
+                f"error, of an anchor whose tip is at {tip.value:.2f}"
             )
         return cls(
             f"anchor {name or fit.name or fit.source}",
@@ -100,11 +99,9 @@ class ZeroPoint:
     def holding(self, fixed: Mapping[str, float] | None) -> dict[str, float]:
         """`fixed`, and the shape that this zero point needs held."""
         for name, value in (fixed or {}).items():
-            if (
-                self.shape is not None
-                and name != "tip"
-                and self.shape.get(name) != value
-            ):
+            if self.shape is None or name == "tip":
+                continue
+            if self.shape.get(name) != value:
                 raise InputError(f"{name} cannot be held at {value:g}: {self._stated}")
         return {**(fixed or {}), **(self.shape or {})}
 
@@ -118,10 +115,8 @@ class ZeroPoint:
                 f"the zero point of {self.name} is for {self.system}, and this "
                 f"tip is in {system_of(bands.get('mag'))}"
             )
-        if self.shape is not None and (fit.model, _held_shape(fit)) != (
-            self.model,
-            self.shape,
-        ):
+        alike = fit.model == self.model and _held_shape(fit) == self.shape
+        if self.shape is not None and not alike:
             raise InputError(f"this tip was fitted with another shape: {self._stated}")
         absolute = self._by_law(fit, self.law) if self.law else self.absolute
         error = math.hypot(self.error, fit.edge_error)
@@ -136,13 +131,13 @@ class ZeroPoint:
     def _by_law(self, fit: GalaxyFit, law: str) -> float:
         """The absolute magnitude of the tip, at the colour to which it refers."""
         named = LAWS[law].get((fit.bands or {}).get("colour", ""))
-        if law == "jang-lee":  # The model's own law, which is level about the pivot.
+        if law == "jang-lee":  # The model's own law, so its tip is at the pivot.
             return named[0] if named else self.absolute
         if not named or fit.giants_colour is None:
             raise InputError(
                 f"the law of {self.name} needs the diagram model, and a colour in "
-                f"{', '.join(LAWS[law])}; "
-                "name the blue band, or take another zero point"
+                f"{', '.join(LAWS[law])}; name the blue band, or take another zero "
+                "point"
             )
         at_pivot, _, slope, pivot = named
         return (

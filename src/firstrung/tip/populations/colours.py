@@ -27,7 +27,8 @@ def with_limits(
     if (band := stars.attrs.get("bands", {}).get("colour", "V-I")) not in ("V-I", ""):
         raise InputError(f"{name}: its colour is {band}, and the populations take V-I")
     recorded: Mapping[str, Any] = stars.attrs.get("limits", {})
-    ranges = [without_unit(colour_range or (BLUEST_GIANT, REDDEST), "mag")]
+    stated = (BLUEST_GIANT, REDDEST) if colour_range is None else colour_range
+    ranges = [without_unit(stated, "mag")]
     if not ranges[0][0] < ranges[0][1]:
         raise InputError("colour_range: must be two colours, the bluer first")
     extinction = stars.get("extinction", pd.Series(MEAN_EXTINCTION, stars.index))

@@ -60,7 +60,9 @@ class Normalisation:
         self, stars: NDArray, selection: Selection, limits: Limits, chunks: list[slice]
     ) -> None:
         self._selection, self._stars, self._chunks = selection, stars, chunks
-        self._variances = ChebyshevAxis(stars[:, 1] ** 2, 0, _count(stars[:, 1]))
+        self._variances = ChebyshevAxis(
+            stars[:, 1] ** 2, 0, _variance_nodes(stars[:, 1])
+        )
         self._by_variance = self._variances.weights(slice(None))
         cuts = limits.parallax
         step = 0.06 if cuts.least_ratio else 0.2
@@ -127,8 +129,8 @@ class Normalisation:
         return (edges[:-1, None] + widths * _NODES).ravel(), (widths * _WEIGHTS).ravel()
 
 
-def _count(mag_errors: NDArray) -> int:
-    """N is nearly linear in the magnitudes' variance, and hardly depends on it."""
+def _variance_nodes(mag_errors: NDArray) -> int:
+    """Few: N is nearly linear in the magnitudes' variance, and hardly follows it."""
     spread = np.ptp(mag_errors**2)
     return 1 if spread < 1e-4 else math.ceil(1.5 + 6 * math.sqrt(spread))
 

@@ -21,8 +21,11 @@ def centre_at_tip(law: ColourLaw) -> float:
 
 @inline
 def place_on_branch(x: float, mag_error: float) -> Any:
-    """For x = M − tip: how far below, and above, the tip it is; the share of the step
-    in colour that it has taken, and that share's derivative by the tip."""
+    """Where a star of x = M − tip is on the branch.
+
+    Returns how far it is below the tip, how far above it, the share of the step in
+    colour that it has taken, and that share's derivative by the tip.
+    """
     rate = LOGISTIC / mag_error
     taken = 1 / (1 + exp(min(max(rate * x, -60.0), 60.0)))
     return max(x, 0.0), max(-x, 0.0), taken, rate * taken * (1 - taken)
