@@ -192,8 +192,8 @@ def test_is_saved_and_loaded_whole(tmp_path):
     assert loaded.bic(table) == fit.bic(table)
     assert_array_equal(loaded.sample(3), fit.sample(3))
     assert loaded.report_ == fit.report_
-    with pytest.raises(InputError, match="fitted with a selection"):
-        XD.load(path).score(table)
+    with pytest.raises(InputError, match="fitted with selection"):
+        XD.load(path)
     document = json.loads(path.read_text())
     for damage, message in [
         ({"format_version": 2}, "upgrade firstrung"),

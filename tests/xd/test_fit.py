@@ -245,6 +245,11 @@ def test_a_large_fall_is_an_error(monkeypatch):
         ({"projection": np.full((2, 2), np.nan)}, "row 0: the projection"),
         ({"projection": np.eye(3)[:2]}, "only 2 of 3 dimensions"),
         ({"selection": np.ones(5)}, "must be a function"),
+        ({"noise_at": np.abs}, "must be a function"),
+        (
+            {"selection": lambda x: x[:, 0] < 9, "noise_at": np.sum},
+            "noise_at: noise must",
+        ),
         ({"selection": lambda x: x > 0}, "one number for each"),
         ({"selection": lambda x: x[:, 0]}, "from 0 to 1"),
         ({"selection": lambda x: x[:, 0] < 5}, "row 3: the selection is 0"),

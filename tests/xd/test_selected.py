@@ -50,6 +50,19 @@ def test_a_sample_cut_at_its_mean_gives_back_that_mean():
     assert XD().fit(values, noise).mixture_.means[0, 0] > 1.7
 
 
+def test_noise_may_grow_towards_the_cut():
+    def noise_at(points):
+        return np.minimum(0.36 * np.exp(2 - 2 * points[:, :1]), 4) * [1, 2]
+
+    generator = np.random.default_rng(0)
+    true = ONE.sample(100_000, generator)
+    values = generator.normal(true, np.sqrt(noise := noise_at(true)))
+    data = values[right_half(values)], noise[right_half(values)]
+    told = XD().fit(*data, selection=right_half, noise_at=noise_at)
+    assert_same(told.mixture_, ONE, 0.06)
+    assert told.report_.converged
+
+
 def test_reaches_the_exact_maximum_though_most_quiet_points_are_lost():
     def tail(points):
         return points[:, 0] > 2

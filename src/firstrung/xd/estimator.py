@@ -24,7 +24,7 @@ from firstrung.xd.fit import FitSettings, fit_mixture, held_parts
 from firstrung.xd.inference import log_likelihoods, memberships, posterior_moments
 from firstrung.xd.mixture import Floats, Mixture
 from firstrung.xd.points import Points
-from firstrung.xd.probes import Chances, Sieve, draws_for
+from firstrung.xd.probes import Observer, OfPoints, Sieve, draws_for
 from firstrung.xd.schedule import Fitter
 from firstrung.xd.selected import SelectedFitter
 from firstrung.xd.steps import Components
@@ -33,6 +33,7 @@ from firstrung.xd.stored import StoredXD
 _LEAST_DRAWS, _DRAWS_A_POINT = 2**17, 16  # For the selection's part in a score.
 _X_AND_Y = {"values": UNUSED, "noise": UNUSED}
 _BY_ROW = {"weights": True, "projection": True}
+_WHOLE = {"selection": True, "noise_at": True, "start": True}
 
 
 class UnfittedError(FitError, NotFittedError):
@@ -49,9 +50,7 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
     __doc__ += "\n" + str(FitSettings.__doc__).partition("\n\n")[2]
 
     # What scikit-learn's metadata routing hands on, where that is switched on.
-    __metadata_request__fit: ClassVar = (
-        _X_AND_Y | _BY_ROW | {"selection": True, "start": True}
-    )
+    __metadata_request__fit: ClassVar = _X_AND_Y | _BY_ROW | _WHOLE
     __metadata_request__score: ClassVar = _X_AND_Y | _BY_ROW
     __metadata_request__predict: ClassVar = {
         "values": UNUSED,
@@ -66,8 +65,9 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         noise: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         projection: ArrayLike | None = None,
-        selection: Chances | None = None,
+        selection: OfPoints | None = None,
         *,
+        noise_at: OfPoints | None = None,
         start: Mixture | None = None,
     ) -> Self:
         """Fit the mixture.
@@ -81,6 +81,8 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
                 mixture's D dimensions into the d values that are seen.
             selection: gives the chance (M,) that points observed at (M, d) are in the
                 sample. It acts after the noise, and not with a projection.
+            noise_at: gives the `noise` of true points (M, D), for a selection of points
+                whose noise depends on where they lie.
             start: a mixture near the answer, which full passes then refine. It sets
                 the number of components.
         """
@@ -94,19 +96,16 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         )
         if start is None:
             points.check_all_axes_seen()
-        if not (selection is None or callable(selection)):
-            raise InputError("selection must be a function of points (M, d)")
-        schedule = (
-            Fitter
-            if selection is None
-            else partial(SelectedFitter, selection=selection)
-        )
+        observer = _observer(selection, noise_at)
+        schedule = partial(SelectedFitter, observer=observer) if observer else Fitter
         fitted = fit_mixture(settings, points, start, schedule)
         self.mixture_, self.background_share_, self.report_ = fitted
         self.units_, self.names_ = units, names_of(values)
-        self.n_features_in_, self.selection_ = points.values.shape[1], selection
-        self.projected_, self.selected_ = projection is not None, selection is not None
-        self.settings_ = settings
+        self.n_features_in_, self.projected_ = (
+            points.values.shape[1],
+            projection is not None,
+        )
+        self.settings_, self.observer_ = settings, observer
         return self
 
     def score_samples(
@@ -219,16 +218,25 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
             units=[str(unit) if unit else None for unit in self.units_],
             names=self.names_,
             projected=self.projected_,
-            selected=self.selected_,
+            functions=_functions(self.observer_),
         ).save(path)
 
     @classmethod
-    def load(cls, path: PathLike, selection: Chances | None = None) -> Self:
-        """What `save` wrote. To score, a fit with a selection needs it again."""
+    def load(
+        cls,
+        path: PathLike,
+        selection: OfPoints | None = None,
+        noise_at: OfPoints | None = None,
+    ) -> Self:
+        """What `save` wrote. It needs again the functions that `fit` was given."""
         from astropy.units import Unit
 
         stored = StoredXD.load(path)
         model = cls(**stored.settings)
+        model.observer_ = _observer(selection, noise_at)
+        if _functions(model.observer_) != stored.functions:
+            needed = " and ".join(stored.functions) or "no selection"
+            raise InputError(f"{path}: was fitted with {needed}; give load the same")
         model.settings_ = FitSettings(**stored.settings)
         model.mixture_ = Mixture(stored.weights, stored.means, stored.covariances)
         model.background_share_, model.report_ = stored.background_share, stored.report
@@ -236,8 +244,7 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
             unit and Unit(unit, parse_strict="silent") for unit in stored.units
         ]
         model.names_, model.n_features_in_ = stored.names, stored.columns
-        model.projected_, model.selected_ = stored.projected, stored.selected
-        model.selection_ = selection
+        model.projected_ = stored.projected
         return model
 
     def __sklearn_tags__(self) -> Tags:
@@ -283,14 +290,12 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
 
     def _scores(self, points: Points, components: Components) -> Floats:
         scores = log_likelihoods(points, components)
-        if self.selection_ is not None:
-            sieve = Sieve(points, components, self.selection_, self.settings_.seed)
+        if self.observer_:
+            sieve = Sieve(points, components, self.observer_, self.settings_.seed)
             draws = draws_for(max(_LEAST_DRAWS, _DRAWS_A_POINT * points.count))
             kept = sieve.completeness(components, draws)
             for rows, share in zip(sieve.classes, kept, strict=True):
                 scores[rows] += sieve.log_chances[rows] - np.log(share)
-        elif self.selected_:
-            raise InputError("this XD was fitted with a selection: give it to XD.load")
         return scores
 
     def _total(self, *given: Any) -> tuple[float, float]:
@@ -298,3 +303,11 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         points, components = self._points(*given)
         counted = np.where(points.weights > 0, self._scores(points, components), 0)
         return float((counted * points.weights).sum()), float(points.weights.sum())
+
+
+def _observer(selection: Any, noise_at: Any) -> Observer | None:
+    return None if selection is noise_at is None else Observer(selection, noise_at)
+
+
+def _functions(observer: Observer | None) -> list[str]:
+    return [name for name, given in vars(observer).items() if given] if observer else []

@@ -71,7 +71,8 @@ def _describe(
     moments: Floats | None,
 ) -> Floats:
     """Fill `shares` or `moments`, and give the kernel's scores."""
-    scores, edges = kernel_scores(blocks, components), chunk_edges(blocks)
+    scores = kernel_scores(blocks, components)
+    edges = chunk_edges(blocks, len(components.weights))
     arguments = kernel_arguments(blocks, components)
 
     def run(part: slice) -> None:

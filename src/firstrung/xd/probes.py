@@ -24,13 +24,50 @@ from firstrung.xd.mixture import Floats
 from firstrung.xd.points import UNKNOWN, Blocks, Points
 from firstrung.xd.steps import Components
 
-Chances = Callable[[Floats], ArrayLike]
+OfPoints = Callable[[Floats], ArrayLike]
 Rows = NDArray[np.intp]
 
 MOST_DRAWS = 2**20
-_MOST_CLASSES = 16
 _ALIKE = 0.01  # The spread of noise within a class, as a share of the whole variance.
 _WIDER = 1.25  # Probes must also serve mixtures near the one that drew them.
+
+
+@dataclass(frozen=True)
+class Observer:
+    """How true points become a sample.
+
+    Attributes:
+        selection: S at observed points (M, D).
+        noise_at: the noise of true points (M, D). Without it, noise is taken not to
+            depend on position, and probes borrow that of the sample.
+    """
+
+    selection: OfPoints
+    noise_at: OfPoints | None = None
+
+    def __post_init__(self) -> None:
+        if not (
+            callable(self.selection)
+            and (self.noise_at is None or callable(self.noise_at))
+        ):
+            raise InputError(
+                "selection must be a function of points, as must any noise_at"
+            )
+
+    def chances(self, values: Floats) -> Floats:
+        """S at `values`, checked."""
+        found = numbers_in("", self.selection(values))
+        if found.shape != (len(values),):
+            raise InputError(
+                f"selection must give one number for each of {len(values)} points, not "
+                f"{found.shape}"
+            )
+        valid = (found >= 0) & (found <= 1 + 1e-9)
+        if not valid[row := valid.argmin()]:
+            raise InputError(
+                f"selection must lie from 0 to 1; it is {found[row]} at {values[row]}"
+            )
+        return found
 
 
 @dataclass(frozen=True)
@@ -51,23 +88,29 @@ class Sieve:
     """A selection, and the noise of the points that it let through.
 
     Attributes:
-        classes: the rows of each class of noise.
+        classes: the rows of each class of noise; at `most` so many.
         shares: their shares of the weight.
         log_chances: ln S of each point.
     """
 
     def __init__(
-        self, points: Points, components: Components, selection: Chances, seed: int
+        self,
+        points: Points,
+        components: Components,
+        observer: Observer,
+        seed: int,
+        most: int = 16,
     ) -> None:
         refuse_projection(points)
-        self.points, self.selection, self.seed = points, selection, seed
+        self.points, self.observer, self.seed = points, observer, seed
         with np.errstate(divide="ignore"):
-            self.log_chances = np.log(chances(selection, points.values))
+            self.log_chances = np.log(observer.chances(points.values))
         counted = np.where(points.weights > 0, self.log_chances, 0)
         self.mean_log_chance = float(np.average(counted, weights=points.weights))
-        self._records = points.in_order(points.double.records).T
+        self._records = points.in_order(points.double.records).T.copy()
         typical = np.tensordot(components.weights, components.covariances, 1)
-        self.classes = _noise_classes(self._records, np.diag(typical))
+        most = 1 if observer.noise_at else most
+        self.classes = _noise_classes(self._records, np.diag(typical), most)
         self.shares = np.array([points.weights[rows].sum() for rows in self.classes])
         self.shares /= self.shares.sum()
         self._lot = lru_cache(1)(self._new_lot)
@@ -88,6 +131,10 @@ class Sieve:
         proposal = Components(
             weights, components.means, _WIDER * components.covariances
         )
+        if self.observer.noise_at:
+            # Noise then tells of position, which p(x | C) ignores. Probes that are
+            # drawn just as the sample was make the same error, and it cancels.
+            proposal = components._replace(background=0.0)
         records, kept = self._draw(proposal, size)
         edges, background = self._lot(size)[2:]
         lanes = []
@@ -110,23 +157,36 @@ class Sieve:
         records, (picks, *normals) = self._lot(size)[:2]
         chosen = components.weights.cumsum()[:-1].searchsorted(picks)
         drawn = to_records(*components[:3]).T.take(chosen, axis=1)
-        lower, pivots, _ = eliminate(list(records), list(drawn))
-        steps = np.sqrt(pivots) * normals
-        values = drawn[1 : 1 + len(steps)] + steps
-        for i, j in zip(*np.tril_indices(len(steps), -1), strict=True):
-            values[i] += lower[i][j] * steps[j]
-        missing = _missing(records, len(values))
-        records = records.copy()
-        records[1 : 1 + len(values)] = np.where(missing, 0, values)
+        dimension = self.points.dimension
+        missing, values = _missing(records, dimension), drawn[1 : 1 + dimension]
+        if noise_at := self.observer.noise_at:
+            values = values + _scatter(drawn, normals[:dimension])
+            records = self._noise_records(noise_at, values, missing)
+            values += _scatter(records, normals[dimension:])
+        else:
+            values = values + _scatter(records + drawn, normals)
+            records = records.copy()
+        records[1 : 1 + dimension] = np.where(missing, 0, values)
         values = values * self.points.scale[:, None] + self.points.centre[:, None]
-        return records, chances(self.selection, np.where(missing, np.nan, values).T)
+        return records, self.observer.chances(np.where(missing, np.nan, values).T)
+
+    def _noise_records(
+        self, noise_at: OfPoints, scaled: Floats, missing: NDArray[np.bool_]
+    ) -> Floats:
+        values = scaled.T * self.points.scale + self.points.centre
+        seen = np.where(missing.T, np.nan, values)
+        try:
+            drawn = Points(seen, noise_at(values), frame=self.points.frame)
+            return drawn.in_order(drawn.double.records).T.copy()
+        except InputError as error:
+            raise InputError(f"noise_at: {error}") from None
 
     def _new_lot(self, size: int) -> tuple[Floats, Floats, Rows, Floats]:
         """What does not depend on the mixture.
 
         That is the points whose noise the draws borrow, (W, M); for each draw, one
-        uniform number and D normal ones; the edges of the classes among the draws; and
-        the background's Z.
+        uniform number and some normal ones; the edges of the classes among the draws;
+        and the background's Z.
         """
         shares = self.shares + 0.25 / len(self.shares)  # A small class needs some too.
         edges = np.append(0, np.rint(size * shares.cumsum() / shares.sum())).astype(int)
@@ -136,32 +196,18 @@ class Sieve:
             places = (np.arange(count) + 0.5) / count * weights[-1]
             donors.append(rows[weights.searchsorted(places)])
         records = self._records.take(np.concatenate(donors), axis=1)
-        uniform = qmc.Sobol(1 + self.points.dimension, rng=self.seed).random(size).T
+        dimension = self.points.dimension
+        normals = dimension * (2 if self.observer.noise_at else 1)
+        uniform = qmc.Sobol(1 + normals, rng=self.seed).random(size).T
         background = np.zeros(len(shares))
         if self.points.box is not None:
             low, high = self.points.box[:, :, None]
-            spread = low + (high - low) * uniform[1:]
+            spread = low + (high - low) * uniform[1 : 1 + dimension]
             spread[_missing(records, len(spread))] = np.nan
-            kept = chances(self.selection, spread.T)
+            kept = self.observer.chances(spread.T)
             background = np.add.reduceat(kept, edges[:-1]) / np.diff(edges)
         numbers = np.vstack([uniform[:1], ndtri(uniform[1:] + 2.0**-31)])
         return records, numbers, edges, background
-
-
-def chances(selection: Chances, values: Floats) -> Floats:
-    """S at `values` (N, D), checked."""
-    found = numbers_in("", selection(values))
-    if found.shape != (len(values),):
-        raise InputError(
-            f"selection must give one number for each of {len(values)} points, not "
-            f"{found.shape}"
-        )
-    if not (valid := (found >= 0) & (found <= 1 + 1e-9)).all():
-        row = valid.argmin()
-        raise InputError(
-            f"selection must lie from 0 to 1; it is {found[row]} at {values[row]}"
-        )
-    return found
 
 
 def refuse_projection(points: Points) -> None:
@@ -174,11 +220,22 @@ def draws_for(wanted: float) -> int:
     return int(min(2 ** np.ceil(np.log2(wanted)), MOST_DRAWS))
 
 
+def _scatter(records: Floats, normals: list[Floats]) -> Floats:
+    """Offsets (D, M) with the covariances of `records`, which may be zero."""
+    tiny = np.zeros(len(records))
+    tiny[np.diag(record_slots(len(normals)))] = 1e-16
+    lower, pivots, _ = eliminate(list(records), list(tiny))
+    steps = np.sqrt(np.maximum(pivots, 0)) * normals
+    for i in reversed(range(len(steps))):
+        steps[i] += sum(lower[i][j] * steps[j] for j in range(i))
+    return steps
+
+
 def _missing(records: Floats, dimension: int) -> NDArray[np.bool_]:
     return records[np.diag(record_slots(dimension))] == UNKNOWN[np.float64]
 
 
-def _noise_classes(records: Floats, variances: Floats) -> list[Rows]:
+def _noise_classes(records: Floats, variances: Floats, most: int) -> list[Rows]:
     """Halve the most varied class, again and again. Each keeps some weight."""
     slots = record_slots(len(variances))
     widths = np.sqrt(records[np.diag(slots)] + variances[:, None])
@@ -187,16 +244,19 @@ def _noise_classes(records: Floats, variances: Floats) -> list[Rows]:
     traits = np.vstack([2 * np.log(widths), correlations])
 
     def halves(members: Rows) -> tuple[float, list[Rows]]:
-        own, weights = traits[:, members], records[0, members]
-        own = own - np.average(own, axis=1, weights=weights)[:, None]
-        squares = (own * own * weights).sum(axis=1)
+        own, weights = traits.take(members, axis=1), records[0].take(members)
+        own -= np.einsum("tn,n", own, weights)[:, None] / weights.sum()
+        squares = np.einsum("tn,tn,n->t", own, own, weights)
         upper = own[squares.argmax()] > 0
         varied = squares.max() > _ALIKE**2 * weights.sum()
-        return squares.max() * varied, [members[upper], members[~upper]]
+        return squares.max() * varied, [
+            members.compress(upper),
+            members.compress(~upper),
+        ]
 
     classes = [np.arange(records.shape[1])]
     splits = [halves(classes[0])]
-    while len(classes) < _MOST_CLASSES and any(gain for gain, _ in splits):
+    while len(classes) < most and any(gain for gain, _ in splits):
         worst = int(np.argmax([gain for gain, _ in splits]))
         classes[worst : worst + 1] = parts = splits[worst][1]
         splits[worst : worst + 1] = map(halves, parts)

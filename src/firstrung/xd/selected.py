@@ -18,10 +18,9 @@ from firstrung.xd.kernel import BLOCK
 from firstrung.xd.mixture import Floats
 from firstrung.xd.points import Blocks
 from firstrung.xd.probes import (
-    Chances,
+    Observer,
     Probes,
     Sieve,
-    chances,
     draws_for,
     refuse_projection,
 )
@@ -34,6 +33,7 @@ _REACH = {"weight": 1.0, "mean": 0.6, "width": 0.25}
 _PROBES_A_POINT = 2
 _ROUGH_STEPS = 12
 _ROUGH_ROUNDS = 2
+_ROUGH_CLASSES = 4
 
 
 class Neighbourhood:
@@ -106,25 +106,27 @@ class SelectedFitter(Fitter):
     points at an edge can be taken for the tail of a vast component that is never seen.
     """
 
-    selection: Chances = field(kw_only=True)
+    observer: Observer = field(kw_only=True)
 
     def __post_init__(self) -> None:
         points = self.points
         refuse_projection(points)
-        lost = (chances(self.selection, points.values) == 0) & (points.weights > 0)
+        lost = (self.observer.chances(points.values) == 0) & (points.weights > 0)
         if lost[row := lost.argmax()]:
             raise InputError(
                 f"row {row}: the selection is 0 at {points.values[row]}, but it acts "
                 "on observed values, and so must have kept this one"
             )
-        self._kept = 1.0
+        self._kept, self._stride, self._last = 1.0, 1.0, np.zeros(0)
         self._seed = int(self.generator.integers(2**31))
         self._count = max(points.weights.sum(), np.count_nonzero(points.weights))
 
     def search(self, components: Components, rounds: int) -> Components:
         size = smallest_minibatch(components)
         components = self.steps(components, size, 2 * _ROUGH_STEPS)
-        self._sieve = Sieve(self.points, components, self.selection, self._seed)
+        self._sieve = Sieve(
+            self.points, components, self.observer, self._seed, _ROUGH_CLASSES
+        )
         components = self._roughly(components, size)
         for _ in range(rounds if len(components.weights) > 1 else 0):
             components = self.split_and_merge(components, size)
@@ -150,7 +152,7 @@ class SelectedFitter(Fitter):
         self, components: Components, tolerance: float, limit: int
     ) -> tuple[Components, str]:
         """Rounds on all points, until one gains no more than new probes would."""
-        self._sieve = Sieve(self.points, components, self.selection, self._seed)
+        self._sieve = Sieve(self.points, components, self.observer, self._seed)
         size, self.history = smallest_minibatch(components), []
         while size < self.points.block_count / 2:
             components = self._roughly(components, size)
@@ -205,7 +207,15 @@ class SelectedFitter(Fitter):
                 bounds=Bounds(-near.reach, near.reach),
                 options={"maxfun": steps, "ftol": tolerance, "gtol": 0, "maxcor": 20},
             )
-        return self.floored(near.at(best.x)[0]), -best.fun
+        return self.floored(near.at(self._damped(best.x))[0]), -best.fun
+
+    def _damped(self, offsets: Floats) -> Floats:
+        """With `noise_at` the probes' noise follows the mixture, and rounds can swing."""
+        if self.observer.noise_at and offsets.shape == self._last.shape:
+            swung = offsets @ self._last < 0
+            self._stride = self._stride / 2 if swung else min(1.3 * self._stride, 1)
+        self._last = offsets
+        return self._stride * offsets
 
     def _posterior(
         self,

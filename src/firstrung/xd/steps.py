@@ -19,6 +19,7 @@ from firstrung.xd.points import Blocks
 THINNEST = 1e-8
 
 _LEAST_WEIGHT = 1e-15
+_LEAST_TASK = 512  # Blocks × components: less work does not repay the call.
 
 
 class Components(NamedTuple):
@@ -91,9 +92,9 @@ def kernel_arguments(blocks: Blocks, components: Components) -> tuple[Any, Any]:
     return records, tuple((records.dtype.type(0),) * array.shape[1] for array in arrays)
 
 
-def chunk_edges(blocks: Blocks) -> list[int]:
-    """They depend on the data alone, so the sums do not depend on the threads."""
-    size = min(max(4, math.ceil(len(blocks) / 8)), 64)
+def chunk_edges(blocks: Blocks, count: int) -> list[int]:
+    """For `count` components. They do not depend on the threads, so nor do the sums."""
+    size = min(max(4, _LEAST_TASK // count, math.ceil(len(blocks) / 8)), 64)
     return [*range(0, len(blocks), size), len(blocks)]
 
 
@@ -127,7 +128,8 @@ def expect(
     blocks: Blocks, components: Components, scores: Floats | None = None
 ) -> Expectation:
     """The E step. With `scores` (blocks, BLOCK) to fill, the sums are left out."""
-    sums, score = sum_chunks(blocks, components, chunk_edges(blocks), scores)
+    edges = chunk_edges(blocks, len(components.weights))
+    sums, score = sum_chunks(blocks, components, edges, scores)
     weight, constant = blocks.totals.sum(axis=0)
     total = sums.sum(axis=0)
     score = score + constant if np.isfinite(total).all() else math.nan

@@ -19,7 +19,7 @@ class StoredXD(Stored):
         units: one for all columns of the values, or one for each; null for none.
         names: of those columns, if they were a table's.
         projected: whether the fit had a projection.
-        selected: whether it had a selection.
+        functions: which of "selection" and "noise_at" it had.
     """
 
     FORMAT: ClassVar[str] = "firstrung-xd"
@@ -34,7 +34,7 @@ class StoredXD(Stored):
     units: list[str | None]
     names: list[str] | None
     projected: bool
-    selected: bool
+    functions: list[str]
 
     def __post_init__(self) -> None:
         Mixture(self.weights, self.means, self.covariances)
