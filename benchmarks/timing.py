@@ -23,24 +23,34 @@ class Timing:
     peak_mb: float | None = None
 
 
-def best_of(function: Callable[[], object], repeats: int = 5) -> float:
-    """The shortest wall time of several calls, in seconds."""
+def best_of(
+    function: Callable[[], object],
+    repeats: int = 5,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """The shortest time of several calls, in seconds."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         function()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def multiplication_rate(dtype: str) -> float:
-    """Multiply-adds a second on all cores, as BLAS reaches with its own best kernel."""
+def multiplication_rate(dtype: str, *, alone: bool = False) -> float:
+    """Multiply-adds a second on all cores, as BLAS reaches with its own best kernel.
+
+    `alone` gives those of one thread, in a second of processor time.
+    """
+    clock = "time.process_time" if alone else "time.perf_counter"
     code = (
-        "import timeit, numpy; "
+        "import time, timeit, numpy; "
         f"matrix = numpy.ones((2048, 2048), '{dtype}'); "
-        "print(2048**3 / min(timeit.repeat(lambda: matrix @ matrix, number=1)))"
+        f"times = timeit.repeat(lambda: matrix @ matrix, number=1, timer={clock}); "
+        "print(2048**3 / min(times))"
     )
     free = {name: v for name, v in os.environ.items() if "OPENBLAS" not in name}
+    free |= {"OPENBLAS_NUM_THREADS": "1"} if alone else {}
     return float(subprocess.check_output([sys.executable, "-c", code], env=free))
 
 

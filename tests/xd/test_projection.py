@@ -1,5 +1,8 @@
 """Points that are each seen through a matrix of their own."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -80,3 +83,18 @@ def test_axes_of_very_unequal_size_are_each_found():
     projection = np.eye(3)[generator.random((9000, 3)).argsort(axis=1)[:, :2]]
     values = np.matvec(projection, truth.sample(9000, generator))
     assert_same(XD().fit(values, projection=projection).mixture_, truth, 0.07)
+
+
+def test_the_manuals_hipparcos_stars_have_the_moments_of_dehnen_and_binney():
+    """Their (1998) deprojection is linear, and knows no Gaussians."""
+    page, names = (Path(__file__).parents[2] / "docs/xd.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
+    rows, speeds = names["projection"].reshape(-1, 3), names["values"].ravel()
+    mean = np.linalg.lstsq(rows, speeds)[0]
+    squares = (speeds - rows @ mean) ** 2 - names["errors"].ravel() ** 2
+    pairs = (rows[:, :, None] * rows[:, None]).reshape(-1, 9)
+    dispersion = np.sqrt(np.linalg.lstsq(pairs, squares)[0][::4])
+    assert_allclose([names["mean"], names["dispersion"]], [mean, dispersion], atol=1.5)
+    for name in ("mean", "dispersion"):
+        shown = ", ".join(f"{number:.0f}" for number in names[name])
+        assert f"({shown})".replace("-", "−") in page

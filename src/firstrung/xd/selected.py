@@ -210,7 +210,7 @@ class SelectedFitter(Fitter):
         return self.floored(near.at(self._damped(best.x))[0]), -best.fun
 
     def _damped(self, offsets: Floats) -> Floats:
-        """With `noise_at` the probes' noise follows the mixture, and rounds can swing."""
+        """With `noise_at`, the probes' noise follows the mixture: rounds can swing."""
         if self.observer.noise_at and offsets.shape == self._last.shape:
             swung = offsets @ self._last < 0
             self._stride = self._stride / 2 if swung else min(1.3 * self._stride, 1)
