@@ -142,10 +142,17 @@ def test_a_passing_fault_costs_only_a_retry(server, download, how, stage):
 
 
 @pytest.mark.parametrize(
-    ("reason", "counts"),
-    [("No connection is free", 2), ("canceling statement due to statement timeout", 5)],
+    ("reason", "late", "counts"),
+    [
+        ("No connection is free", 50, 2),
+        ("canceling statement due to statement timeout", 50, 5),
+        ("Job ended", 0, 5),
+    ],
 )
-def test_a_failed_job_is_repeated_or_split(server, download, reason, counts):
+def test_a_failed_job_is_repeated_or_split(
+    server, download, monkeypatch, reason, late, counts
+):
+    monkeypatch.setattr("firstrung.archives.jobs._LATE", late)
     server.failures = [reason]
     assert len(download(TGAS)) == 300
     assert sum("COUNT" in query for query in server.queries) == counts

@@ -28,6 +28,7 @@ _log = logging.getLogger(__name__)
 _UNDER_WAY = ("PENDING", "QUEUED", "EXECUTING", "HELD", "SUSPENDED", "UNKNOWN")
 _ENDED = ("COMPLETED", "ERROR", "ABORTED", "ARCHIVED")
 _TOO_LONG = re.compile(r"time.?out|timed out|execution (time|duration)", re.IGNORECASE)
+_LATE = 50  # Seconds after which a failure is put down to the limit, in any words.
 _VARIABLES = {"username": "GAIA_USER", "password": "GAIA_PASSWORD"}
 
 
@@ -133,7 +134,8 @@ class TapJobs(Client[Tap]):
         document = self._retried(lambda: self.session.get(job).text)
         message = re.search(r"message>(?:<!\[CDATA\[)?(.*?)(\]\]>)?</", document, re.S)
         reason = html.unescape(message[1]) if message else phase
-        kind = TimeLimitError if _TOO_LONG.search(reason) else TransientError
+        slow = time.monotonic() - start > _LATE or _TOO_LONG.search(reason)
+        kind = TimeLimitError if slow else TransientError
         raise kind(f"the query failed: {summary(reason)}")
 
 
