@@ -1,6 +1,7 @@
 """De-noising by regions, and several tables as one."""
 
 import gzip
+import os
 import shutil
 from dataclasses import replace
 
@@ -22,11 +23,12 @@ from firstrung import (
 )
 from firstrung.denoise.settings import Options
 from firstrung.denoise.sky import region as regions
-from firstrung.denoise.sky import sorting
+from firstrung.denoise.sky import run, sorting
 from firstrung.denoise.sky.inputs import find_tables
 from firstrung.denoise.sky.partition import plan_regions
 from firstrung.denoise.sky.plan import CELL, CELLS, ORDER
 from firstrung.denoise.sky.region import STARS, denoise_region, read_cells
+from firstrung.errors import FirstrungError
 
 FILES = sky_files(64_000, 128)  # Of 500 stars each.
 
@@ -199,6 +201,12 @@ def test_tables_that_are_not_alike_are_refused(tmp_path, change, message):
     write_table(change(stars), tmp_path / "b.csv")
     with pytest.raises(InputError, match=message):
         denoise_sky(tmp_path / "*.csv", tmp_path / "sky")
+
+
+def test_a_killed_process_gives_one_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    with pytest.raises(FirstrungError, match="one of 2 processes was killed"):
+        run._finish(os._exit, {tmp_path / name: (1,) for name in "ab"}, "", False)
 
 
 def test_edr3_and_dr3_are_alike(tmp_path):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from firstrung.denoise.sky.inputs import find_tables, stamp
 from firstrung.denoise.sky.partition import plan_regions
 from firstrung.denoise.sky.region import TALLY, denoise_region
 from firstrung.denoise.sky.sorting import sort_tables
-from firstrung.errors import InputError
+from firstrung.errors import FirstrungError, InputError
 from firstrung.files import PathLike, check_outputs, to_json
 from firstrung.numerics.threads import thread_count
 from firstrung.sources import digest
@@ -90,7 +91,14 @@ def _finish(
     # Processes, since a fit spends too long in Python for many threads to share.
     with joblib.parallel_config("loky", inner_max_num_threads=cores // workers):
         parallel = joblib.Parallel(workers, return_as="generator_unordered")
-        done = parallel(joblib.delayed(step)(*arguments) for arguments in left)
-        shown = {"disable": None if progress else True, "leave": False}
-        for _ in tqdm(done, title, len(tasks), initial=len(tasks) - len(left), **shown):
-            pass
+        shown: dict[str, Any] = {"disable": None if progress else True, "leave": False}
+        shown["initial"] = len(tasks) - len(left)
+        try:
+            done = parallel(joblib.delayed(step)(*arguments) for arguments in left)
+            for _ in tqdm(done, title, len(tasks), **shown):
+                pass
+        except BrokenExecutor:
+            raise FirstrungError(
+                f"one of {workers} processes was killed, perhaps for lack of memory. "
+                "Run again to go on; NUMBA_NUM_THREADS sets the number of processes"
+            ) from None
