@@ -85,6 +85,15 @@ def test_the_query_follows_the_release(giants, table, release):
     assert ("pseudocolour" in select.columns) == (release != "dr4")
 
 
+@pytest.mark.parametrize(
+    ("photometry", "release"), [("apass", "auto"), ("synthetic", "edr3")]
+)
+def test_a_users_stars_must_be_of_the_release_they_are_joined_to(photometry, release):
+    own = {"source": "archives", "files": {"gaia": "mine.csv"}}
+    config = {"giants": own | {"photometry": photometry}, "tip": {"betas": [0.3]}}
+    assert load_runs(config)["default"].giants.stated_release == release
+
+
 def test_one_key_turns_off_the_giants_of_a_users_table():
     own = {"table": "mine.csv", "selection": {"mag_range": [8.6, 11.7]}}
     runs = load_runs({"giants": own | {"source": "none"}})

@@ -96,7 +96,9 @@ class Giants(Section):
             return published.get(self.source, self.release)
         own = self.files.gaia or self.files.parallaxes
         untold = self.query.told_release() is UNTOLD
-        return "auto" if own and untold else self.query.release.name
+        # Identifiers differ between releases, so a join binds the table to the query's.
+        joined = self.photometry == "synthetic" and not self.files.synthetic
+        return "auto" if own and untold and not joined else self.query.release.name
 
     @model_validator(mode="after")
     def _the_release_has_synthetic_photometry(self) -> Self:
