@@ -86,15 +86,30 @@ def test_axes_of_very_unequal_size_are_each_found():
 
 
 def test_the_manuals_hipparcos_stars_have_the_moments_of_dehnen_and_binney():
-    """Their (1998) deprojection is linear, and knows no Gaussians."""
+    """Their (1998) deprojection is linear, and knows no Gaussians.
+
+    A few stars of the halo would decide it, so both methods do without the fastest.
+    """
     page, names = (Path(__file__).parents[2] / "docs/xd.md").read_text(), {}
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    rows, speeds = names["projection"].reshape(-1, 3), names["values"].ravel()
-    mean = np.linalg.lstsq(rows, speeds)[0]
-    squares = (speeds - rows @ mean) ** 2 - names["errors"].ravel() ** 2
-    pairs = (rows[:, :, None] * rows[:, None]).reshape(-1, 9)
-    dispersion = np.sqrt(np.linalg.lstsq(pairs, squares)[0][::4])
-    assert_allclose([names["mean"], names["dispersion"]], [mean, dispersion], atol=1.5)
+    slow = np.hypot(*names["values"].T) < 200
+    values, errors, projection = (
+        names[n][slow] for n in ("values", "errors", "projection")
+    )
+    rows, speeds = projection.reshape(-1, 3), values.ravel()
+
+    def solve(design, data):
+        """By least squares, with standard errors from the residuals."""
+        inverse = np.linalg.pinv(design)
+        misses = data - design @ inverse @ data
+        return inverse @ data, np.linalg.norm(inverse * misses, axis=1)
+
+    mean, mean_error = solve(rows, speeds)
+    squares = (speeds - rows @ mean) ** 2 - errors.ravel() ** 2
+    tensor, error = solve((rows[:, :, None] * rows[:, None]).reshape(-1, 9), squares)
+    found = XD().fit(values, errors**2, projection=projection).mixture_
+    assert (np.abs(found.means[0] - mean) < 3 * mean_error).all()
+    assert (np.abs(found.covariances.ravel() - tensor) < 3 * error).all()
     for name in ("mean", "dispersion"):
         shown = ", ".join(f"{number:.0f}" for number in names[name])
         assert f"({shown})".replace("-", "−") in page
