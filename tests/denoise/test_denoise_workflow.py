@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from gaia_sky import gaia_cone
 from workflows import jobs_in, pending, running, snakemake, wait_until
 
 from firstrung.denoise.dereddening import dereddened
@@ -139,6 +140,18 @@ def test_users_catalogues_keep_every_row_and_can_share_a_prior(tmp_path):
     assert dusty["reddening"].max() > 0.1 and dusty.attrs["simulated"]
     with h5py.File(tmp_path / FOLDER / "own/pdfs.h5") as file:
         assert file["pdf"].shape == (3000, 1000)
+
+
+def test_the_zero_point_is_not_subtracted_twice(tmp_path):
+    stars = gaia_cone(100).rename(columns={"parallax": "plx_corr"}).assign(nueff=1.5)
+    stars.to_csv(tmp_path / "stars.csv", index=False)
+    own = {"table": "stars.csv", "columns": {"parallax": "plx_corr"}, "release": "dr3"}
+    config = {"denoise": {"catalogues": {"own": own}}}
+    target = f"{FOLDER}/own/prior.json"
+    refusal = snakemake(tmp_path, config, target, check=False)
+    assert "plx_corr is corrected for the zero point already" in refusal
+    own["zero_point"] = "none"
+    assert jobs_in(snakemake(tmp_path, config, target)) == {"fit_prior": 1}
 
 
 def test_real_tgas_stars_stand_in_for_the_sky(tmp_path, data):

@@ -39,6 +39,9 @@ def posterior_options(wildcards):
 
 def fit_options(wildcards):
     options = options_named(wildcards, *Method.model_fields)
+    if users_table(wildcards.catalogue):
+        # A column's name may show that the zero point is subtracted already.
+        options |= options_named(wildcards, "columns")
     if not stored_prior(wildcards):
         options["components"] = options["components"] or SETTINGS.denoise.components
     return options | {"seed": SETTINGS.seed}
