@@ -22,22 +22,15 @@ if __name__ == "__main__":
     settings = snakemake.params.settings
     seed, window = settings["seed"], window_of(settings["paper"])
     prior = read_paper_prior(snakemake.input.prior)
-    others = (
-        "ra",
-        "dec",
-        "colour_error",
-        *prior.features.required,
-        *prior.features.optional,
-    )
-    stars = read_denoised(snakemake.input.posteriors, *others)
+    features = *prior.features.required, *prior.features.optional
+    stars = read_denoised(snakemake.input.posteriors, "ra", "dec", *features)
     simulated = bool(stars.attrs.get("simulated"))
 
     subset = stars.sample(min(SUBSET, len(stars)), random_state=seed)
-    subset["distance_prior_mean"], subset["distance_prior_std"] = (
-        distance_prior_moments(
-            subset["parallax"], subset["parallax_error"], settings["scale_length"]
-        )
+    mean, std = distance_prior_moments(
+        subset["parallax"], subset["parallax_error"], settings["scale_length"]
     )
+    subset = subset.assign(distance_prior_mean=mean, distance_prior_std=std)
     cluster = towards_m67(stars, settings["cluster_width"])
     tables = {
         "toy": run_toy_model(seed=seed),

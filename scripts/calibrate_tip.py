@@ -1,5 +1,7 @@
 """The tip's posterior in the model of two populations, and its budget."""
 
+from typing import Any
+
 from _log import start_log
 
 from firstrung.errors import FirstrungError
@@ -7,7 +9,18 @@ from firstrung.releases import BIAS, release_of
 from firstrung.sample.residual import TYPICAL_RESIDUAL
 from firstrung.tip.calibration.posterior import calibrate
 from firstrung.tip.calibration.settings import Priors
-from firstrung.tip.field.giants import load_giants
+from firstrung.tip.field.giants import Giants, load_giants
+
+
+def expected_offset(giants: Giants, settings: dict[str, Any]) -> float:
+    """In mas: as configured, or else Eq. 1's for stars that need it and lack it."""
+    if settings["parallax_offset"]:
+        return settings["parallax_offset"]
+    lacking = settings["source"] == "li2023" or not settings["residual_offset"]
+    if lacking and release_of(giants.stars).zero_point != BIAS:
+        return TYPICAL_RESIDUAL
+    return 0.0
+
 
 if __name__ == "__main__":
     start_log(snakemake)
@@ -18,9 +31,7 @@ if __name__ == "__main__":
             model="populations",
             colour_range=settings["colour_range"],
         )
-        left_out = settings["source"] == "li2023" or not settings["residual_offset"]
-        lacks_eq_1 = left_out and release_of(giants.stars).zero_point != BIAS
-        offset = settings["parallax_offset"] or TYPICAL_RESIDUAL * lacks_eq_1
+        offset = expected_offset(giants, settings)
         priors = Priors(**settings["priors"])
         calibration = calibrate(giants, priors, parallax_offset=offset)
     except FirstrungError as error:

@@ -10,10 +10,12 @@ from firstrung.tip.field.result import FieldFit
 
 if __name__ == "__main__":
     start_log(snakemake)
-    settings, fits = snakemake.params.settings, [FieldFit.load(snakemake.input.free)]
+    settings = snakemake.params.settings
+    fits = [FieldFit.load(snakemake.input.free)]
     if snakemake.input.calibration:
         fits.append(Calibration.load(snakemake.input.calibration).fit)
-    mocks, seed, tables = settings["goodness_mocks"], settings["seed"], []
+    mocks, seed = settings["goodness_mocks"], settings["seed"]
+    tables = []
     for fit in fits:
         goodness = goodness_of_fit(snakemake.input.giants, fit, mocks=mocks, seed=seed)
         overall = {"p_all": goodness.p_values["all"], "rejected": goodness.rejected}

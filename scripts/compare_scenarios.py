@@ -17,9 +17,7 @@ if __name__ == "__main__":
     loaded = map(Calibration.load, files.calibrations)
     calibrations = dict(zip(names["calibrated"], loaded, strict=True))
     simulated = any(adopted.simulated for adopted in tips.values())
-    table, figure = (
-        scenario_table(tips, calibrations),
-        plot_scenarios(tips, calibrations),
-    )
+    table = scenario_table(tips, calibrations)
+    figure = plot_scenarios(tips, calibrations)
     write_text_table(table, snakemake.output.table, simulated=simulated)
     save_figure(figure, snakemake.output.figure, simulated=simulated)

@@ -11,7 +11,6 @@ if __name__ == "__main__":
     use_style(snakemake.params.settings["style"])
     names = {"galaxy": str, "zero_point": str}
     rows = pd.read_csv(snakemake.input.table, converters=names)
-    figure = plot_distances(rows, max(rows["zero_point"]) or "none")
-    save_figure(
-        figure, snakemake.output.figure, simulated=bool(rows["simulated"].any())
-    )
+    zero_point = next(filter(None, rows["zero_point"]), "none")
+    figure, simulated = plot_distances(rows, zero_point), bool(rows["simulated"].any())
+    save_figure(figure, snakemake.output.figure, simulated=simulated)

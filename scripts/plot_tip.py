@@ -27,10 +27,11 @@ if __name__ == "__main__":
     )
     fits = sorted(map(FieldFit.load, adopted_paths), key=lambda fit: fit["beta"].value)
     held = [fit for fit in fits if fit["beta"].fixed] or fits
+    extremes = [held[0], held[-1]] if len(held) > 1 else held
     figures = {
         "selection": plot_selection(giants.stars, giants.selection, adopted.tip),
         "histograms": plot_histograms(giants.stars),
-        "absolute": plot_absolute_magnitudes(giants, held[:1] + held[1:][-1:]),
+        "absolute": plot_absolute_magnitudes(giants, extremes),
         "literature": plot_literature(own),
     }
     for name, figure in figures.items():

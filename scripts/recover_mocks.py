@@ -9,19 +9,11 @@ from firstrung.tip.field.giants import load_giants
 
 if __name__ == "__main__":
     start_log(snakemake)
-    giants, settings = (
-        load_giants(snakemake.input.giants),
-        snakemake.params.settings["recovery"],
-    )
-    plan = survey_plan(settings["mocks"], settings["stars"])
-    share = slice(int(snakemake.wildcards.shard), None, settings["shards"])
+    giants, settings = load_giants(snakemake.input.giants), snakemake.params.settings
+    recovery = settings["recovery"]
+    share = slice(int(snakemake.wildcards.shard), None, recovery["shards"])
     mocks = pd.concat(
-        recover(
-            giants,
-            experiment,
-            range(count)[share],
-            seed=snakemake.params.settings["seed"],
-        )
-        for experiment, count in plan
+        recover(giants, experiment, range(count)[share], seed=settings["seed"])
+        for experiment, count in survey_plan(recovery["mocks"], recovery["stars"])
     )
     write_table(mocks, snakemake.output.mocks)

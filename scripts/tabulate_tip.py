@@ -18,7 +18,8 @@ from firstrung.tip.result import Fit
 if __name__ == "__main__":
     start_log(snakemake)
     giants, fits = read_table(snakemake.input.giants), load_fits(snakemake.input.fits)
-    adopted, ours, recovery = AdoptedTip.load(snakemake.input.adopted), None, None
+    adopted = AdoptedTip.load(snakemake.input.adopted)
+    ours = recovery = None
     if snakemake.input.get("calibration"):
         ours = Calibration.load(snakemake.input.calibration)
         recovery = read_table(snakemake.input.recovery)

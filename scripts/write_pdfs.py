@@ -12,16 +12,10 @@ from firstrung.denoise.shards import read_shard
 
 if __name__ == "__main__":
     start_log(snakemake)
-    prior, options = (
-        read_prior(snakemake.input.prior),
-        Options(**snakemake.params.options),
-    )
+    prior = read_prior(snakemake.input.prior)
+    options = Options(**snakemake.params.options)
     chunks = (
-        prepared(one, options, prior) for one in read_shard(snakemake.input.stars)
+        dereddened(prepared(stars, options, prior))
+        for stars in read_shard(snakemake.input.stars)
     )
-    write_pdfs(
-        map(dereddened, chunks),
-        prior,
-        snakemake.output.pdfs,
-        window=window_of(options.paper),
-    )
+    write_pdfs(chunks, prior, snakemake.output.pdfs, window=window_of(options.paper))

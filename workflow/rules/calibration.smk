@@ -4,7 +4,7 @@
 CALIBRATION = SETTINGS.tip.calibration
 
 # Run times allow 3 s for a fit, for each MB of giants (about 8,000 stars). A shard has
-# a share of the mocks of each of six experiments.
+# a share of each experiment's mocks, which come to under 5 times `recovery.mocks`.
 RECOVERY = CALIBRATION.recovery
 SHARD_MINUTES = 3 / 60 * 5 * RECOVERY.mocks / RECOVERY.shards
 GOODNESS_MINUTES = 3 / 60 * 2 * CALIBRATION.goodness_mocks

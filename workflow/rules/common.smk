@@ -83,8 +83,13 @@ TOPICS = [
 ]
 
 
+def one_of(names):
+    """A wildcard constraint. Without names, it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
 wildcard_constraints:
-    run="|".join(map(re.escape, RUNS)),
+    run=one_of(RUNS),
 
 
 def run_of(wildcards):

@@ -14,7 +14,7 @@ CATALOGUES = catalogue_options()
 
 
 wildcard_constraints:
-    catalogue=catalogues_where(bool),
+    catalogue=one_of(CATALOGUES),
 
 
 rule simulate_tgas:
@@ -35,11 +35,7 @@ rule simulate_tgas:
 
 rule select_tgas:
     input:
-        rows=(
-            SIMULATED_SKY
-            if SETTINGS.tgas.source == "simulated"
-            else rules.query_tgas.output.table
-        ),
+        rows=tgas_rows,
     output:
         stars=f"{RESULTS}/tgas/stars.parquet",
         cut_flow=f"{RESULTS}/tgas/cut_flow.csv",
@@ -240,9 +236,7 @@ rule score_parallaxes:
 
 
 TARGETS["denoise"] += for_catalogues(rules.gather_posteriors.output)
-TARGETS["denoise"] += for_catalogues(
-    rules.write_pdfs.output, lambda name: CATALOGUES[name].pdfs
-)
+TARGETS["denoise"] += for_catalogues(rules.write_pdfs.output, wants_pdfs)
 COMPARISONS += for_catalogues(rules.gather_posteriors.output.comparisons)
 COMPARISONS += for_catalogues(
     rules.score_parallaxes.output.comparisons, later_parallaxes

@@ -17,16 +17,15 @@ def catalogue_options():
 
 
 def catalogues_where(condition):
-    """A wildcard constraint; it matches nothing if no catalogue meets `condition`."""
-    return "|".join(map(re.escape, filter(condition, CATALOGUES))) or "(?!)"
+    return one_of(filter(condition, CATALOGUES))
 
 
-def option(key):
-    return lambda wildcards: plain(getattr(CATALOGUES[wildcards.catalogue], key))
+def option(wildcards, key):
+    return plain(getattr(CATALOGUES[wildcards.catalogue], key))
 
 
 def options_named(wildcards, *keys):
-    return {key: option(key)(wildcards) for key in keys}
+    return {key: option(wildcards, key) for key in keys}
 
 
 def reading_options(wildcards):
@@ -52,7 +51,7 @@ def dust_options(wildcards):
 
 
 def stored_prior(wildcards):
-    return given(option("prior")(wildcards))
+    return given(option(wildcards, "prior"))
 
 
 def users_table(name):
@@ -75,6 +74,10 @@ def later_parallaxes(name):
     return CATALOGUES[name].later_parallaxes or (SIMULATED_SKY if simulated else None)
 
 
+def wants_pdfs(name):
+    return CATALOGUES[name].pdfs
+
+
 def catalogue_table(wildcards):
     return given(users_table(wildcards.catalogue))
 
@@ -90,7 +93,12 @@ def later_table(wildcards):
 def later_columns(wildcards):
     if later_parallaxes(wildcards.catalogue) == SIMULATED_SKY:
         return {"parallax": "true_parallax"}
-    return option("later_columns")(wildcards)
+    return option(wildcards, "later_columns")
+
+
+def tgas_rows(wildcards):
+    simulated = SETTINGS.tgas.source == "simulated"
+    return SIMULATED_SKY if simulated else rules.query_tgas.output.table
 
 
 def observed_stars(wildcards):
@@ -122,7 +130,8 @@ def shard_files(wildcards):
     return expand(pattern, catalogue=name, shard=range(1, count + 1), shards=count)
 
 
-def for_catalogues(files, condition=bool):
+def for_catalogues(files, condition=None):
+    """`files` for each catalogue, or for those whose name meets `condition`."""
     return expand(files, catalogue=list(filter(condition, CATALOGUES)))
 
 

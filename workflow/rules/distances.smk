@@ -5,7 +5,7 @@ include: "distances_inputs.smk"
 
 
 wildcard_constraints:
-    distant="|".join(map(re.escape, DISTANT)) or "none",
+    distant=one_of(DISTANT),
 
 
 rule measure_galaxy:

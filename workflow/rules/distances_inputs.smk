@@ -33,6 +33,7 @@ def listed_fields(wildcards):
     """Each field's name, the places of its files among the tables, and its settings."""
     listed, count = [], 0
     for field in fields_of_distant(wildcards):
-        places = list(range(count, count := count + len(field_files(field))))
+        places = [count + number for number in range(len(field_files(field)))]
         listed.append([field.name, places, field_options(field)])
+        count += len(places)
     return listed

@@ -11,11 +11,14 @@ GALAXY_TABLES = {
     f"tables_{n}": field_files(galaxy_field(BASELINE, name))
     for n, name in enumerate(GALAXIES)
 }
+GALAXY_FIGURES = {
+    f"figure_{n}": figure(f"galaxy_{name}", "Galaxies", name, "galaxy")
+    for n, name in enumerate(GALAXIES)
+}
 
 
 wildcard_constraints:
-    galaxy="|".join(re.escape(name) for run in RUNS for name in galaxy_names(run))
-    or "none",
+    galaxy=one_of(name for run in RUNS for name in galaxy_names(run)),
 
 
 rule simulate_galaxies:
@@ -84,10 +87,7 @@ rule plot_galaxies:
         **GALAXY_TABLES,
         fits=[f"{RESULTS}/galaxies/{name}.json" for name in GALAXIES],
     output:
-        **{
-            f"figure_{n}": figure(f"galaxy_{name}", "Galaxies", name, "galaxy")
-            for n, name in enumerate(GALAXIES)
-        },
+        **GALAXY_FIGURES,
     log:
         f"{RESULTS}/logs/plot_galaxies.log",
     conda:

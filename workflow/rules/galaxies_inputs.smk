@@ -17,7 +17,7 @@ def field_files(field):
         stem = f"{RESULTS}/galaxies/simulated/{field.name}"
         return [f"{stem}.parquet", f"{stem}.artificial.parquet"]
     stars = given(field.table) or dataset(field.dataset)
-    return [stars, *filter(None, [given(field.artificial_stars)])]
+    return [stars, given(field.artificial_stars)] if field.artificial_stars else [stars]
 
 
 def field_options(field):
@@ -31,10 +31,8 @@ def dolphot_columns(fields):
 
 
 def dust_maps_for(fields):
-    if not any(field.dust_position for field in fields):
-        return []
-    own = SETTINGS.giants.files.sfd or ()
-    return [*map(given, own)] or rules.retrieve_sfd.output.maps
+    needed = any(field.dust_position for field in fields)
+    return real_sfd_maps(BASELINE) if needed else []
 
 
 def field_of_galaxy(wildcards):

@@ -12,7 +12,7 @@ def per_giant(base, each):
 
 
 def raw(name, real):
-    """An input function for a simulated catalogue, or else for its `real` model."""
+    """An input function for a simulated catalogue, or else for the `real` one."""
     simulated = of_run(f"sky/{name}.parquet")
     return choose("giants.source", simulated=simulated, archives=real)
 
@@ -28,12 +28,16 @@ def apass_matches(wildcards):
     return of_run(path, unless="giants.files.matches")(wildcards)
 
 
+def real_sfd_maps(run):
+    own = RUNS[run].giants.files.sfd
+    return [*map(given, own)] if own else rules.retrieve_sfd.output.maps
+
+
 def sfd_maps(wildcards):
-    giants = RUNS[wildcards.run].giants
-    if giants.source == "simulated":
+    if RUNS[wildcards.run].giants.source == "simulated":
         maps = (f"sky/SFD_dust_4096_{pole}.fits" for pole in ("ngp", "sgp"))
         return [of_run(path)(wildcards) for path in maps]
-    return [*map(given, giants.files.sfd or ())] or rules.retrieve_sfd.output.maps
+    return real_sfd_maps(wildcards.run)
 
 
 def for_raw_stars(path):

@@ -7,10 +7,12 @@ include: "report_helpers.smk"
 report: "../report/workflow.rst"
 
 
-NAMES = {BASELINE: "baseline"} | {run: Path(run).name for run in list(RUNS)[1:]}
-ASKED = {scenario.name for scenario in SETTINGS.scenarios if scenario.calibrate}
-CALIBRATED = [run for run in list(RUNS)[1:] if NAMES[run] in ASKED]
-CALIBRATED += [BASELINE] if CALIBRATED and CALIBRATION.enabled else []
+SCENARIOS = {run: Path(run).name for run in RUNS if run != BASELINE}
+RUN_NAMES = {BASELINE: "baseline"} | SCENARIOS
+TO_CALIBRATE = {scenario.name for scenario in SETTINGS.scenarios if scenario.calibrate}
+CALIBRATED = {run: name for run, name in SCENARIOS.items() if name in TO_CALIBRATE}
+if CALIBRATED and CALIBRATION.enabled:
+    CALIBRATED[BASELINE] = "baseline"
 
 
 rule compare_scenarios:
@@ -27,7 +29,7 @@ rule compare_scenarios:
         "../../envs/plot.yaml"
     params:
         settings=settings("figures.style"),
-        names={"all": [*NAMES.values()], "calibrated": [*map(NAMES.get, CALIBRATED)]},
+        names={"all": [*RUN_NAMES.values()], "calibrated": [*CALIBRATED.values()]},
         code=library_hash("compare_scenarios"),
     script:
         "../../scripts/compare_scenarios.py"
@@ -51,4 +53,5 @@ rule write_summary:
         "../../scripts/write_summary.py"
 
 
-TARGETS["tip"] += rules.compare_scenarios.output if len(RUNS) > 1 else []
+if SCENARIOS:
+    TARGETS["tip"] += rules.compare_scenarios.output

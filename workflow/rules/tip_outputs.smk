@@ -84,19 +84,19 @@ rule plot_calibration:
         "../../scripts/plot_calibration.py"
 
 
+PAGE_FIGURES = [
+    *dict(rules.plot_calibration.output).values(),
+    rules.plot_tip.output.literature,
+]
+
+
 rule write_tip_page:
     """One page: the tip with its whole budget, beside the published values."""
     input:
         **TIP_RESULTS,
         template=TIP_TEMPLATE,
         bins=rules.check_goodness.output.bins,
-        figures=[
-            files[0]
-            for files in (
-                *dict(rules.plot_calibration.output).values(),
-                rules.plot_tip.output.literature,
-            )
-        ],
+        figures=[png for png, *_ in PAGE_FIGURES],
     output:
         page=reported(f"{RESULTS}/tip.html", "Summary", "The tip, on one page"),
         budget=table("tip_budget_lines", "TRGB error bar", "Table: error budget"),

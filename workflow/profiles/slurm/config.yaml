@@ -27,9 +27,9 @@ set-resource-scopes:
   in_turn: local
 
 # Jobs of a few seconds are submitted together. Heavy rules are submitted one job at a
-# time, so that a failure loses little: priors, dust, shards and mocks. A
-# group's memory is judged from the files that exist when it is submitted, so a rule that
-# makes a large table is not grouped with those that read it.
+# time, so that a failure loses little: priors, dust, shards and mocks. A group's memory
+# is judged from the files that exist when it is submitted, so a rule that makes a large
+# table is not grouped with those that read it.
 groups:
   crossmatch_apass: giants
   convert_photometry: giants
