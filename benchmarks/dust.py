@@ -10,7 +10,8 @@ from scipy.integrate import quad
 from timing import Timing, best_of, markdown, time_command
 
 from firstrung.denoise.dust.bayestar import SightLines, read_dust_map
-from firstrung.denoise.paper.distance_prior import SCALE_LENGTH, distance_prior_moments
+from firstrung.denoise.paper.distance_prior import distance_prior_moments
+from firstrung.denoise.settings import SCALE_LENGTH
 from firstrung.simulate.bayestar import write_bayestar
 from firstrung.simulate.tgas import draw_stars, iter_tgas
 from firstrung.tables.write import write_chunks

@@ -135,12 +135,6 @@ def write_file(folder, first, counts, release="DR3", columns=0, opener=None):
     return truth
 
 
-def write_sky(folder, stars, files, **options):
-    folder.mkdir(parents=True, exist_ok=True)
-    truths = [write_file(folder, *file, **options) for file in sky_files(stars, files)]
-    return pd.concat(truths, ignore_index=True)
-
-
 def scored(catalogue, truth):
     """Each star's error, and whether it is within a 32nd of a side of an edge."""
     truth, parts = truth.set_index("source_id"), []

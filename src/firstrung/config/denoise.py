@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_v
 from firstrung.denoise.settings import (
     COMPONENTS,
     REGION_STARS,
+    SCALE_LENGTH,
     Components,
     Dust,
     Method,
@@ -83,7 +84,7 @@ class Denoise(Section):
     """The size of the simulated TGAS sky, of which the map covers three quarters."""
     stars_per_shard: PositiveInt = 1_000_000
     """The share of one posterior job. A user's file counts as 100 bytes a star."""
-    scale_length: PositiveFloat = 1.35
+    scale_length: PositiveFloat = SCALE_LENGTH
     """Of the exponentially declining density prior, shown for comparison (kpc)."""
     cluster_width: Annotated[float, Field(gt=0, le=10)] = 1.0
     """The side of the box around M67 (degrees)."""

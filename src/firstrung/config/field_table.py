@@ -11,54 +11,56 @@ _RANGE = ("colour_min", "colour_max")
 
 
 def file_name(text: str) -> str:
-    """`text`, as a `Name`."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text).lstrip("_.-") or "_".join(
-        f"{ord(c):x}" for c in text
-    )
+    """`text` as a `Name`, or its code points if it has no character that one allows."""
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", text).lstrip("_.-")
+    return name or "_".join(f"{ord(character):x}" for character in text)
 
 
 def read_fields(path: str, keys: Collection[str]) -> list[dict[str, Any]]:
     """Each row's settings, from the columns that are among `keys`.
 
-    Other columns are the user's own, unless they look like a slip for a key. Files are
-    named from the table's folder.
+    Files are named from the table's folder.
     """
     # pandas is slow to load, and most configs do without it.
     import pandas as pd
 
-    from firstrung.tables.names import key
     from firstrung.tables.read import read_table
 
+    table = read_table(path)
+    names = _keys_of(list(table), keys, path)
+    fields: list[dict[str, Any]] = []
+    for row in table[list(names)].rename(columns=names).to_dict("records"):
+        cells = {n: v.strip() if isinstance(v, str) else v for n, v in row.items()}
+        if filled := {n: v for n, v in cells.items() if pd.notna(v) and v != ""}:
+            fields.append(_field(filled, len(fields) + 1, Path(path).parent))
+    return fields
+
+
+def _keys_of(columns: list[str], keys: Collection[str], path: str) -> dict[str, str]:
+    """The key that each column gives. Others are the user's own, or else a slip."""
+    from firstrung.tables.names import key
+
     known = {key(name): name for name in [*keys, *_RANGE]}
-    table, names = read_table(path), {}
-    for column in table:
-        if key(column) in known:
-            names[column] = known[key(column)]
+    names = {column: known[key(column)] for column in columns if key(column) in known}
     lacking = [short for short, name in known.items() if name not in names.values()]
-    for column in (column for column in table if column not in names):
-        if slip := difflib.get_close_matches(key(column), lacking, 1, 0.85):
+    for column in (column for column in columns if column not in names):
+        if slip := difflib.get_close_matches(key(column), lacking, n=1, cutoff=0.85):
             raise ValueError(
                 f"{path}: did you mean {known[slip[0]]} for its column {column}?"
             )
     if not {"table", "dataset"} & {*names.values()}:
         raise ValueError(f"{path}: needs a column `table`, with each field's file")
+    return names
 
-    fields: list[dict[str, Any]] = []
-    for row in table[list(names)].rename(columns=names).to_dict("records"):
-        field = {
-            n: v.strip() if isinstance(v, str) else v
-            for n, v in row.items()
-            if pd.notna(v)
-        }
-        if not (field := {name: value for name, value in field.items() if value != ""}):
-            continue
-        for name in {"name", "galaxy", *_FILES} & field.keys():
-            field[name] = str(field[name])
-        file = field.get("table") or field.get("dataset") or f"row {len(fields) + 1}"
-        field["name"] = file_name(field.get("name") or str(Path(file).with_suffix("")))
-        for name in field.keys() & _FILES:
-            field[name] = str(Path(path).parent / field[name])
-        if field.keys() & _RANGE:
-            field["colour_range"] = field.pop(_RANGE[0], -9), field.pop(_RANGE[1], 9)
-        fields.append(field)
-    return fields
+
+def _field(cells: dict[str, Any], number: int, folder: Path) -> dict[str, Any]:
+    field = dict(cells)
+    for name in {"name", "galaxy", *_FILES} & field.keys():
+        field[name] = str(field[name])
+    file = field.get("table") or field.get("dataset") or f"row {number}"
+    field["name"] = file_name(field.get("name") or str(Path(file).with_suffix("")))
+    for name in field.keys() & _FILES:
+        field[name] = str(folder / field[name])
+    if field.keys() & _RANGE:
+        field["colour_range"] = field.pop(_RANGE[0], -9), field.pop(_RANGE[1], 9)
+    return field

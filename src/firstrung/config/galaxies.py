@@ -183,41 +183,40 @@ class Galaxies(Section):
             )
         if check := (info.context or {}).get("check_file"):
             check(fields)
-        return read_fields(
-            fields,
-            GalaxyField.model_fields.keys()
-            - {"columns", "published", "mask", "colour_range"},
-        )
+        nested = {"columns", "published", "mask", "colour_range"}  # No cell holds one.
+        return read_fields(fields, GalaxyField.model_fields.keys() - nested)
 
     @model_validator(mode="after")
-    def _check_fields(self) -> Self:
+    def _each_field_has_a_file_and_a_name(self) -> Self:
         for fields in (self.fields or (), self.distances or ()):
             names = [field.name for field in fields]
-            for field in fields:
+            for name, field in zip(names, fields, strict=True):
                 if (field.table is None) == (field.dataset is None):
-                    raise ValueError(
-                        f"field {field.name} needs either table or dataset"
-                    )
-                if names.count(field.name) > 1:
-                    raise ValueError(f"two fields are named {field.name}")
-                if field.name.endswith(".shape"):
-                    raise ValueError(
-                        f"a field's name may not end in .shape: {field.name}"
-                    )
-        spelt: dict[str, str] = {}
+                    raise ValueError(f"field {name} needs either table or dataset")
+                if names.count(name) > 1:
+                    raise ValueError(f"two fields are named {name}")
+                if name.endswith(".shape"):
+                    raise ValueError(f"a field's name may not end in .shape: {name}")
+        return self
+
+    @model_validator(mode="after")
+    def _each_galaxy_has_one_spelling(self) -> Self:
+        spellings: dict[str, str] = {}
         for galaxy in self.by_galaxy:
-            if (
-                first := spelt.setdefault(
-                    file_name(galaxy).lower().replace("_", ""), galaxy
+            bare = file_name(galaxy).lower().replace("_", "")
+            if bare in spellings:
+                raise ValueError(
+                    f"one galaxy is spelt both {spellings[bare]} and {galaxy}"
                 )
-            ) != galaxy:
-                raise ValueError(f"one galaxy is spelt both {first} and {galaxy}")
-        if (
-            isinstance(self.zero_point, Anchor)
-            and self.zero_point.anchor not in self.by_galaxy
-        ):
+            spellings[bare] = galaxy
+        return self
+
+    @model_validator(mode="after")
+    def _the_anchor_is_measured(self) -> Self:
+        zero_point = self.zero_point
+        if isinstance(zero_point, Anchor) and zero_point.anchor not in self.by_galaxy:
             raise ValueError(
-                f"the anchor, {self.zero_point.anchor}, is not among the "
+                f"the anchor, {zero_point.anchor}, is not among the "
                 f"galaxies: {', '.join(self.by_galaxy)}"
             )
         return self

@@ -76,7 +76,7 @@ class Giants(Section):
     ) -> GiantQuery:
         choice = info.data.get("release", "auto")
         if choice == "auto" or info.data.get("source") != "archives":
-            query.told_release()
+            query.told_release()  # It refuses a table of an unknown release.
             return query
         return query.of_release(choice)
 
@@ -100,11 +100,14 @@ class Giants(Section):
         joined = self.photometry == "synthetic" and not self.files.synthetic
         return "auto" if own and untold and not joined else self.query.release.name
 
+    def _is_changed(self, key: str) -> bool:
+        return getattr(self, key) != type(self).model_fields[key].default
+
     @model_validator(mode="after")
     def _the_release_has_synthetic_photometry(self) -> Self:
         asked = self.source == "archives" and self.photometry == "synthetic"
         if asked and not self.files.synthetic:
-            self.query.synthetic_photometry()
+            self.query.synthetic_photometry()  # It raises if there is none.
         return self
 
     @model_validator(mode="after")
@@ -125,8 +128,7 @@ class Giants(Section):
             "residual_offset": ("archives", "simulated"),
         }
         for key, sources in needs.items():
-            changed = getattr(self, key) != type(self).model_fields[key].default
-            if changed and self.source not in sources:
+            if self._is_changed(key) and self.source not in sources:
                 raise ValueError(
                     f"`{key}` has no effect with `source: {self.source}`; it is for "
                     f"{' or '.join(sources)}"
@@ -137,8 +139,7 @@ class Giants(Section):
             "extinction": "reddening",
         }
         for key, file in replaced.items():
-            changed = getattr(self, key) != type(self).model_fields[key].default
-            if changed and getattr(self.files, file):
+            if self._is_changed(key) and getattr(self.files, file):
                 raise ValueError(f"`{key}` has no effect beside `files.{file}`")
         return self
 

@@ -90,7 +90,9 @@ def load_runs(
     context = {"check_file": check_file}
     baseline = _validated(config, "config", context)
     runs = {baseline.name: baseline}
-    for scenario in () if baseline.giants.source == "none" else baseline.scenarios:
+    if baseline.giants.source == "none":
+        return runs
+    for scenario in baseline.scenarios:
         where = f"config: scenario {scenario.name}"
         run = f"{baseline.name}/scenarios/{scenario.name}"
         if scenario.only_for and baseline.giants.source not in scenario.only_for:

@@ -43,11 +43,14 @@ class Calibration(Section):
     @model_validator(mode="before")
     @classmethod
     def _has_no_removed_key(cls, given: Any) -> Any:
-        keys = set(given) if isinstance(given, dict) else set()
-        if keys and isinstance(given.get("recovery"), dict):
+        if not isinstance(given, dict):
+            return given
+        keys = set(given)
+        if isinstance(given.get("recovery"), dict):
             keys |= {f"recovery.{key}" for key in given["recovery"]}
-        if removed := [f"`{k}` is gone: {r}" for k, r in _REMOVED.items() if k in keys]:
-            raise ValueError("; ".join(removed))
+        if removed := [key for key in _REMOVED if key in keys]:
+            faults = (f"`{key}` is gone: {_REMOVED[key]}" for key in removed)
+            raise ValueError("; ".join(faults))
         return given
 
 

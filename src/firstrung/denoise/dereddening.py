@@ -20,8 +20,8 @@ def extinction_ratios(
     columns: Sequence[str], bands: Mapping[str, str], given: Mapping[str, float]
 ) -> dict[str, float]:
     """What each column gains per unit of reddening: as `given`, or from its band."""
-    for name in sorted(given.keys() - columns):
-        raise InputError(f"extinction: {name} is not one of {', '.join(columns)}")
+    if unknown := sorted(given.keys() - columns):
+        raise InputError(f"extinction: {unknown[0]} is not one of {', '.join(columns)}")
     ratios = dict(given)
     for column in (column for column in columns if column not in given):
         names = bands.get(column, "").lower().split("-")

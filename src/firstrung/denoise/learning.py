@@ -39,19 +39,18 @@ def stored_prior(options: Options) -> AnyPrior | None:
     prior = read_prior(options.prior) if is_path(options.prior) else options.prior
     given: dict[str, Any] = {"scale": options.error_scale, "floor": options.error_floor}
     if isinstance(prior, Prior):
-        used = {
-            "proper motion": prior.features.proper_motion,
-            "context": prior.features.context,
-        }
-        given["photometric"] = False if options.paper else None
+        features = prior.features
+        used = {"proper_motion": features.proper_motion, "context": features.context}
+        if options.paper:
+            given["photometric"] = False
     elif isinstance(prior, ConditionalPrior):
-        used = {"proper motion": "motion" in prior.predictors.used, "paper": False}
+        used = {"proper_motion": "motion" in prior.predictors.used, "paper": False}
     else:
         raise InputError(f"prior: is a {type(prior).__name__}, not a prior or its file")
-    for feature, present in used.items():
-        if getattr(options, feature.replace(" ", "_")) and not present:
-            raise InputError(f"{name}: was fitted without {feature}")
-    left_out = options.proper_motion is False and used["proper motion"]
+    for option, present in used.items():
+        if getattr(options, option) and not present:
+            raise InputError(f"{name}: was fitted without {option.replace('_', ' ')}")
+    left_out = options.proper_motion is False and used["proper_motion"]
     if left_out or not (options.colour and options.magnitude and options.position):
         raise InputError(f"{name}: is already fitted, and uses what it was fitted with")
     given = {key: value for key, value in given.items() if value is not None}
@@ -60,9 +59,8 @@ def stored_prior(options: Options) -> AnyPrior | None:
 
 
 def training_sample(chunks: Iterable[pd.DataFrame], options: Options) -> pd.DataFrame:
-    sample = Subsample(
-        _DIAGRAM_STARS if options.paper else _CONDITIONAL_STARS, options.seed
-    )
+    size = _DIAGRAM_STARS if options.paper else _CONDITIONAL_STARS
+    sample = Subsample(size, options.seed)
     for chunk in chunks:
         sample.add(chunk)
     return sample.table()
@@ -102,9 +100,8 @@ def rechecked(prior: AnyPrior, stars: pd.DataFrame, options: Options) -> AnyPrio
         return prior
     cuts = find_cuts(column(stars, "parallax"), column(stars, "parallax_error"))
     with plain_blas():
-        return replace(
-            prior, check=_check(replace(prior, cuts=cuts), stars, fitted_to=False)
-        )
+        check = _check(replace(prior, cuts=cuts), stars, fitted_to=False)
+    return replace(prior, check=check)
 
 
 def _shuffled(stars: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -120,17 +117,15 @@ def _check(prior: ConditionalPrior, stars: pd.DataFrame, *, fitted_to: bool) -> 
         seen[first : first + _STARS_A_TASK]
         for first in range(0, len(seen), _STARS_A_TASK)
     ]
-    outcomes = Outcomes(
-        *np.hstack(thread_map(lambda part: _outcomes(prior, part), tasks))
-    )
+    found = thread_map(lambda part: _outcomes(prior, part), tasks)
+    outcomes = Outcomes(*np.hstack(found))
     if fitted_to:
         outcomes.gain[:] = np.nan
         for number, member in enumerate(prior.members):
             if len(rows := np.flatnonzero(held_out(len(seen), number))):
                 unseen = seen[rows]
-                outcomes.gain[rows] = _gain(
-                    member.predict(unseen, prior.errors.learnt), unseen
-                )
+                predicted = member.predict(unseen, prior.errors.learnt)
+                outcomes.gain[rows] = _gain(predicted, unseen)
     values = dict(zip(prior.predictors.axes, seen.values, strict=True))
     return check_outcomes(values, outcomes)
 
@@ -143,10 +138,8 @@ def _outcomes(prior: ConditionalPrior, stars: Seen) -> Floats:
     raised = np.zeros(len(stars))
     for sign, edge in zip((-1, 1, -1), stars.edges, strict=True):
         if np.isfinite(edge[0]):
-            density = np.exp(
-                likelihood(predicted.prior, edge, predicted.error, stars.edges).log
-            )
-            raised += sign * predicted.error**2 * density
+            at_edge = likelihood(predicted.prior, edge, predicted.error, stars.edges)
+            raised += sign * predicted.error**2 * np.exp(at_edge.log)
     gain = _gain(predicted, stars)
     return np.array([stars.parallax, predicted.error, mean, width, raised, gain])
 

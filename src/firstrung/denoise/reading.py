@@ -36,7 +36,7 @@ _GAIA = "g_mag", "bp_rp", "ruwe", "nu_eff", "pseudocolour", "ecl_lat", BIAS
 _MOTION = "pmra", "pmdec"
 
 
-def in_diagram(options: Options, stored: AnyPrior | None) -> bool:
+def _in_diagram(options: Options, stored: AnyPrior | None) -> bool:
     """Whether the prior is, or will be, of the paper's kind."""
     return isinstance(stored, Prior) if stored else options.paper
 
@@ -50,18 +50,33 @@ def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
                 "use the measured parallaxes and their errors"
             )
     columns = dict(zip(COLOURS[1:], options.extra_colours, strict=False))
-    colours, bands = COLOURS, list(DENOISING_BANDS)
+    colours, bands = stored.colours if stored else COLOURS, list(DENOISING_BANDS)
     if stored:
-        if len(columns) >= max(len(colours := stored.colours), 1):
+        if len(columns) >= max(len(colours), 1):
             raise InputError(f"the prior has only {len(colours)} colour(s)")
         # In a table with several bands, take the prior's.
         bands.sort(key=lambda option: option.mag != stored.bands.get("mag"))
         columns = {n: b for n, b in stored.bands.items() if n in colours[1:]} | columns
+    required, optional = _quantities(options, stored, colours)
+    return {
+        "required": list(dict.fromkeys(required)),
+        "optional": [name for name in optional if name not in required],
+        "columns": {**columns, **options.columns},
+        "bands": bands,
+    }
 
-    required = ["parallax", "parallax_error", *_MOTION * bool(options.proper_motion)]
-    required += ["ra", "dec"] * bool(options.dust_map)
+
+def _quantities(
+    options: Options, stored: AnyPrior | None, colours: tuple[str, ...]
+) -> tuple[list[str], list[str]]:
+    """Those that a table must have, and those that are used if it has them."""
+    required = ["parallax", "parallax_error"]
+    if options.proper_motion:
+        required += _MOTION
+    if options.dust_map:
+        required += ["ra", "dec"]
     optional = ["source_id", "ra", "dec", "mag", *colours]
-    if in_diagram(options, stored):
+    if _in_diagram(options, stored):
         if options.release != "auto":
             raise InputError(
                 "the paper's method has no corrections by release; give --zero-point"
@@ -73,15 +88,11 @@ def table_request(options: Options, stored: AnyPrior | None) -> dict[str, Any]:
         optional += [f"{name}_error" for name in ("mag", *colours)]
     else:
         optional += [*_GAIA, "longitude", "latitude"]
-        optional += ["release"] * (options.release != "other")
+        if options.release != "other":
+            optional.append("release")
         if options.proper_motion is not False:
             optional += [*_MOTION, *(f"{name}_error" for name in _MOTION)]
-    return {
-        "required": list(dict.fromkeys(required)),
-        "optional": [name for name in optional if name not in required],
-        "columns": {**columns, **options.columns},
-        "bands": bands,
-    }
+    return required, optional
 
 
 def prepared(
@@ -95,7 +106,7 @@ def prepared(
     bands = {**stars.attrs.get("bands", {}), **options.bands}
     added = {}
     source = "none" if isinstance(options.zero_point, str) else "as given"
-    if not in_diagram(options, stored):
+    if not _in_diagram(options, stored):
         stars = stars.assign(**_implied(stars, bands))
         release = _release(stars, options, stored)
         stars.attrs["release"] = release.name
@@ -135,7 +146,11 @@ def _release(stars: pd.DataFrame, options: Options, stored: AnyPrior | None) -> 
         )
     if stored and release is not UNTOLD:
         own = RELEASES[noted or UNTOLD.name]
-        if release is DR4 if own is UNTOLD else own.astrometry != release.astrometry:
+        if own is UNTOLD:  # Its errors were scaled as DR3's are.
+            suits = release is not DR4
+        else:
+            suits = own.astrometry == release.astrometry
+        if not suits:
             raise InputError(
                 f"the prior was fitted to the errors of {own.title}, and the table is "
                 f"of {release.title}; fit a prior to stars of the table's release"

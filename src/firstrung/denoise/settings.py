@@ -9,6 +9,7 @@ from firstrung.settings import Section, in_unit
 
 COMPONENTS = 128
 REGION_STARS = 2_000_000
+SCALE_LENGTH = 1.35  # kpc, of the distance prior that results are compared with.
 LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
 COLOURS = ("colour", *(f"colour_{number}" for number in range(2, 7)))
 

@@ -64,7 +64,8 @@ def posterior_pdf(
 def _options(
     options: dict[str, Any], prior: AnyPrior | PathLike | None = None
 ) -> Options:
-    for name in sorted(options.keys() & {"dust_map", "prior", "samples"}):
+    if misplaced := options.keys() & {"dust_map", "prior", "samples"}:
+        name = min(misplaced)
         raise InputError(f"{name} is an option of denoise_table, and not of its steps")
     return Options(**options, prior=prior)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from firstrung.denoise.paper.distance_prior import SCALE_LENGTH, distance_prior_moments
+from firstrung.denoise.paper.distance_prior import distance_prior_moments
+from firstrung.denoise.settings import SCALE_LENGTH
 from firstrung.errors import InputError
 from firstrung.files import PathLike
 from firstrung.tables.read import column_names, read_stars
@@ -64,7 +65,9 @@ def read_later(
 ) -> pd.DataFrame:
     """A table of later parallaxes. Its only such column may be, say, dr3_parallax."""
     named = [name for name in column_names(path) if name.lower().endswith("parallax")]
-    columns = {**({"parallax": named[0]} if len(named) == 1 else {}), **(columns or {})}
+    columns = dict(columns or {})
+    if len(named) == 1:
+        columns.setdefault("parallax", named[0])
     required = ["source_id", "parallax"]
     return read_stars(path, required, ["parallax_error"], columns=columns)
 
@@ -77,8 +80,6 @@ def match_later(
     `later` has `parallax` and perhaps `parallax_error`, which become `later_parallax`
     and `later_parallax_error`.
     """
-    if "source_id" not in posteriors:
-        raise InputError(f"{source}: the de-noised stars have no source_id to match")
     later = pd.DataFrame(
         {
             "source_id": later["source_id"],
@@ -89,7 +90,8 @@ def match_later(
     numbers = later[["later_parallax", "later_parallax_error"]]
     later = later[np.isfinite(numbers).all(axis=1) & (numbers.iloc[:, 1] >= 0)]
     later = later.drop_duplicates()
-    for name in later.loc[later["source_id"].duplicated(), "source_id"]:
+    if (repeated := later["source_id"].duplicated()).any():
+        name = later["source_id"][repeated].iloc[0]
         raise InputError(f"{source}: source_id {name} has two different parallaxes")
     stars = posteriors.dropna(subset=["source_id", "parallax_mean"])
     if {stars["source_id"].dtype.kind, later["source_id"].dtype.kind} != {"i"}:
@@ -105,36 +107,25 @@ def match_later(
 def score(matched: pd.DataFrame, scale_length: float = SCALE_LENGTH) -> pd.DataFrame:
     """Accuracy (mas) and coverage of three methods, overall and by signal to noise.
 
-    The methods are the catalogue, the distance prior and the colour-magnitude prior.
+    The methods are the catalogue, the distance prior and the de-noised posteriors.
     The later error widens each interval in quadrature. The distance prior has
     moments only, so no `coverage_68` or `coverage_95`.
     """
     value, error = matched["parallax"], matched["parallax_error"]
-    quantiles = matched.filter(like="parallax_q").rename(columns=lambda name: name[9:])
+    median = matched["parallax_q50"]
+    catalogue = _outcomes(matched, value, error)
+    denoised = _outcomes(matched, matched["parallax_mean"], matched["parallax_std"])
+    for level, ends in INTERVALS.items():
+        name, sigmas = f"coverage_{level}", _SIGMAS[level]
+        low, high = (matched[f"parallax_{end}"] for end in ends)
+        reach = sigmas * error
+        catalogue[name] = _inside(matched, value, reach, reach, sigmas)
+        denoised[name] = _inside(matched, median, median - low, high - median, sigmas)
+    moments = distance_prior_moments(value, error, scale_length)
     methods = {
-        "catalogue": _outcomes(matched, value, error).assign(
-            **{
-                f"coverage_{level}": _inside(matched, value, n * error, n * error, n)
-                for level, n in _SIGMAS.items()
-            }
-        ),
-        "distance prior": _outcomes(
-            matched, *distance_prior_moments(value, error, scale_length)
-        ),
-        "de-noised": _outcomes(
-            matched, matched["parallax_mean"], matched["parallax_std"]
-        ).assign(
-            **{
-                f"coverage_{level}": _inside(
-                    matched,
-                    quantiles["q50"],
-                    quantiles["q50"] - quantiles[low],
-                    quantiles[high] - quantiles["q50"],
-                    _SIGMAS[level],
-                )
-                for level, (low, high) in INTERVALS.items()
-            }
-        ),
+        "catalogue": catalogue,
+        "distance prior": _outcomes(matched, *moments),
+        "de-noised": denoised,
     }
     return pd.DataFrame(
         {"subset": subset, "method": method, **_summary(outcomes[chosen])}

@@ -1,5 +1,7 @@
 """Positions on the sky, as plain arrays. Angles are in degrees unless stated."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -13,6 +15,8 @@ TO_GALACTIC = np.array(
         [-0.8676661490190047, -0.1980763734312015, +0.4559837761750669],
     ]
 )
+# The north Galactic pole in the ICRS (Hipparcos catalogue, volume 1, section 1.5.3).
+_POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
 _OBLIQUITY = np.radians(84381.411 / 3600)
 _MAS = np.radians(1 / 3.6e6)
 
@@ -33,6 +37,13 @@ def angles(vectors: NDArray) -> tuple[NDArray, NDArray]:
 
 def galactic(ra: ArrayLike, dec: ArrayLike) -> tuple[NDArray, NDArray]:
     return angles(unit_vectors(ra, dec) @ TO_GALACTIC.T)
+
+
+def galactic_sine(ra: NDArray, dec: NDArray) -> NDArray:
+    """sin b, with its sign, of ICRS positions in degrees."""
+    ra, dec = np.radians(ra), np.radians(dec)
+    towards = np.cos(dec) * np.cos(ra - _POLE_RA)
+    return np.sin(dec) * math.sin(_POLE_DEC) + towards * math.cos(_POLE_DEC)
 
 
 def latitudes(ra: ArrayLike, dec: ArrayLike) -> tuple[NDArray, NDArray]:

@@ -63,20 +63,10 @@ def assemble(
     reddening = standardise(
         reddening, ["source_id", "reddening"], ["reddening_error"], source="reddening"
     )
-    _identifiers(parallaxes, "parallaxes")
+    _identifiers(parallaxes, "parallaxes")  # It refuses repeats.
     observed, matched = _aligned(photometry, parallaxes["source_id"], "photometry")
     dust, _ = _aligned(reddening, parallaxes["source_id"], "reddening")
-    excess, scatter = dust["reddening"], dust.get("reddening_error", 0.0)
-    stars = parallaxes.assign(
-        mag=observed["mag"] - A_I * excess,
-        mag_error=np.hypot(observed["mag_error"], A_I * scatter),
-        colour=observed.get("colour", np.nan) - (A_V - A_I) * excess,
-        colour_error=np.hypot(
-            observed.get("colour_error", np.nan), (A_V - A_I) * scatter
-        ),
-        extinction=A_I * excess,
-        extinction_error=A_I * scatter,
-    )
+    stars = parallaxes.assign(**_dereddened(observed, dust))
     # One simulated part makes the whole simulated.
     stars.attrs = {
         key: part.attrs[key]
@@ -97,9 +87,25 @@ def assemble(
             MATCHED: matched,
             MEASURED: np.isfinite(observed["mag"]) & (observed["mag_error"] > 0),
             CORRECTED: np.isfinite(stars["parallax"]),
-            "Extinction known": np.isfinite(excess),
+            "Extinction known": np.isfinite(dust["reddening"]),
         }
     )
+
+
+def _dereddened(
+    observed: dict[str, NDArray], dust: dict[str, NDArray]
+) -> dict[str, Any]:
+    """I and V−I without the dust, and A_I; each with its error."""
+    excess, scatter = dust["reddening"], dust.get("reddening_error", 0.0)
+    colour_error = observed.get("colour_error", np.nan)
+    return {
+        "mag": observed["mag"] - A_I * excess,
+        "mag_error": np.hypot(observed["mag_error"], A_I * scatter),
+        "colour": observed.get("colour", np.nan) - (A_V - A_I) * excess,
+        "colour_error": np.hypot(colour_error, (A_V - A_I) * scatter),
+        "extinction": A_I * excess,
+        "extinction_error": A_I * scatter,
+    }
 
 
 def require_covered(selection: Selection, faintest_g: float, limits: Limits) -> None:

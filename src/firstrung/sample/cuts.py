@@ -119,7 +119,9 @@ def _final_cuts(
 
 def _requested(cuts: Cuts, complete: Selection | None) -> Selection:
     selection = cuts.window(complete or LI2022)
-    for name in ("mag_range", "abs_range") if complete else ():
+    if complete is None:
+        return selection
+    for name in ("mag_range", "abs_range"):
         (low, high), (first, last) = getattr(selection, name), getattr(complete, name)
         if low < first or high > last:
             raise InputError(
@@ -136,12 +138,11 @@ def _new_edges(selection: Selection, complete: Selection | None) -> Selection:
     """
     if complete is None:
         return selection
-    return Selection(
-        *(
-            (low - (low == first), high + (high == last))
-            for (low, high), (first, last) in _ranges(selection, complete)
-        )
-    )
+    ranges = [
+        (low - 1 if low == first else low, high + 1 if high == last else high)
+        for (low, high), (first, last) in _ranges(selection, complete)
+    ]
+    return Selection(*ranges)
 
 
 def _ranges(one: Selection, other: Selection) -> list[tuple[Range, Range]]:

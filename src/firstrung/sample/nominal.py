@@ -33,7 +33,11 @@ def inside(
 def inside_before_rounding(
     mag: ArrayLike, parallax: ArrayLike, mag_range: Range, abs_range: Range
 ) -> NDArray[np.bool_]:
-    """None is spared if stars go on beyond an edge: the table was not cut there."""
+    """`inside`, and the stars that rounding their parallaxes may have put outside.
+
+    If further stars follow beyond those, the table was not cut at that edge, and this
+    is just `inside`.
+    """
     mag, parallax = numbers_in("mag", mag), numbers_in("mas", parallax)
     step = _last_digit(parallax)
 

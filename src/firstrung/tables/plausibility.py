@@ -30,6 +30,9 @@ _LEAST_SIGNAL = 0.1
 # No zero point of Gaia's comes near this, in mas.
 GREATEST_BIAS = 1.0
 
+# The quantities that cannot be in their standard units, and a message for each case.
+Doubts = Iterator[tuple[list[str], str]]
+
 
 def no_magnitude(
     values: np.ndarray, parallaxes: Callable[[], np.ndarray | None]
@@ -92,40 +95,52 @@ def _misfits(values: np.ndarray, levels: np.ndarray) -> Iterator[tuple[float, in
                 yield level, count
 
 
-def doubtful_units(sample: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str], str]]:
-    """The quantities that cannot be in their standard units, and a message for each."""
+def doubtful_units(sample: Mapping[str, np.ndarray]) -> Doubts:
     if {"ra", "dec"} <= sample.keys():
-        ra, dec = (sample[n][np.isfinite(sample[n])] for n in ("ra", "dec"))
-        # Hours fill 0 to 24 as closely as their number allows; a strip seldom does.
-        enough = min(len(ra), len(dec)) >= 2 * _LEAST_VALUES
-        if enough and _fills(ra, 24) and np.ptp(dec) > 60:
-            yield (
-                ["ra"],
-                "ra stays under 24 at all declinations: is it in hours? "
-                + _remedy("ra", "hour", "deg"),
-            )
-        if enough and _fills(ra, 2 * np.pi) and 0.7 < np.abs(dec).max() <= np.pi / 2:
-            yield (
-                ["ra", "dec"],
-                "ra fills 0 to 2π, and dec stays under π/2: are they in radians? "
-                + _remedy("ra", "rad", "deg"),
-            )
-    sizes = np.abs(sample.get(BIAS, np.empty(0)))
-    if len(sizes := sizes[sizes < 99]) and np.median(sizes) > GREATEST_BIAS:
+        yield from _doubtful_angles(sample["ra"], sample["dec"])
+    if BIAS in sample:
+        yield from _doubtful_bias(sample[BIAS])
+    if "parallax_error" in sample:
+        errors = sample["parallax_error"]
+        yield from _doubtful_parallaxes(sample.get("parallax"), errors)
+
+
+def _doubtful_angles(ra: np.ndarray, dec: np.ndarray) -> Doubts:
+    ra, dec = ra[np.isfinite(ra)], dec[np.isfinite(dec)]
+    if min(len(ra), len(dec)) < 2 * _LEAST_VALUES:
+        return
+    # Hours fill 0 to 24 as closely as their number allows; a strip seldom does.
+    if _fills(ra, 24) and np.ptp(dec) > 60:
+        yield (
+            ["ra"],
+            "ra stays under 24 at all declinations: is it in hours? "
+            + _remedy("ra", "hour", "deg"),
+        )
+    if _fills(ra, 2 * np.pi) and 0.7 < np.abs(dec).max() <= np.pi / 2:
+        yield (
+            ["ra", "dec"],
+            "ra fills 0 to 2π, and dec stays under π/2: are they in radians? "
+            + _remedy("ra", "rad", "deg"),
+        )
+
+
+def _doubtful_bias(bias: np.ndarray) -> Doubts:
+    sizes = np.abs(bias[np.abs(bias) < 99])
+    if len(sizes) and np.median(sizes) > GREATEST_BIAS:
         yield (
             [BIAS],
             f"{BIAS} is about {np.median(sizes):.2g}, too large for mas: is it in "
             "microarcsec? " + _remedy(BIAS, "uas", "mas"),
         )
-    if "parallax_error" not in sample:
-        return
-    errors = sample["parallax_error"]
+
+
+def _doubtful_parallaxes(parallaxes: np.ndarray | None, errors: np.ndarray) -> Doubts:
     usable = np.isfinite(errors) & (errors > 0)
     if usable.sum() < _LEAST_VALUES / 2:
         return
     error, signal = np.median(errors[usable]), np.inf
-    if "parallax" in sample:
-        ratios = np.abs(sample["parallax"][usable]) / errors[usable]
+    if parallaxes is not None:
+        ratios = np.abs(parallaxes[usable]) / errors[usable]
         if len(ratios := ratios[ratios > 0]) >= _LEAST_VALUES:
             signal = np.median(ratios)
     typical = f"parallax_error is about {error:.2g}"

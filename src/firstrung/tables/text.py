@@ -46,9 +46,9 @@ def open_text(opener: Opener, layout: Layout) -> Source:
                 raise InputError("is not UTF-8 text; save it as UTF-8") from None
             yield _with_points(table) if layout.decimal_comma else table
         # A quote that is left open in the last column swallows all further rows.
-        for line in bytes(last or b"").splitlines()[1:][-1:]:
-            if line.count(layout.separator.encode()) == len(names) - 1:
-                raise InputError(f"has a quote in column {names[-1]} that never closes")
+        lines, separator = bytes(last or b"").splitlines(), layout.separator.encode()
+        if len(lines) > 1 and lines[-1].count(separator) == len(names) - 1:
+            raise InputError(f"has a quote in column {names[-1]} that never closes")
 
     units = {n: unit for n, unit in zip(names, layout.units, strict=True) if unit}
     attrs = {"units": units} if units else {}

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from firstrung.errors import InputError
+from firstrung.numerics.sphere import galactic_sine
 from firstrung.releases import BIAS
 from firstrung.tables.cells import cleaned, parse, settle_types, with_types
 from firstrung.tables.matching import Plan, Recipe
@@ -29,22 +30,17 @@ from firstrung.tables.release_signs import signs_in_values
 from firstrung.tables.units import factor
 
 _MAG_PER_FRACTION = 2.5 / math.log(10)
-# The north Galactic pole in the ICRS (Hipparcos catalogue, volume 1, section 1.5.3).
-_POLE_RA, _POLE_DEC = math.radians(192.85948), math.radians(27.12825)
 # Photometry programs write 99.999 for no magnitude, and 9.999 for no error.
 _NO_MAGNITUDE, _NO_ERROR = 90.0, 9.99
 _PHOTOMETRY = ("mag", "colour", "g_mag", "bp_rp", "mag_out")
 _LATITUDES = ("dec", "latitude", "ecl_lat")
 # Of each block, this many rows are kept to judge units by.
 _JUDGED_ROWS = 10_000
+_ROUNDED = (
+    "has lost digits, as identifiers do in a spreadsheet or as floats; export the "
+    "table again with this column as text or 64-bit integers"
+)
 _SEXAGESIMAL = r"^\s*([-+]?)(\d+)[ :](\d+)[ :](\d+\.?\d*)\s*$"
-
-
-def galactic_sine(ra: np.ndarray, dec: np.ndarray) -> np.ndarray:
-    """sin b, with its sign, of ICRS positions in degrees."""
-    ra, dec = np.radians(ra), np.radians(dec)
-    towards = np.cos(dec) * np.cos(ra - _POLE_RA)
-    return np.sin(dec) * math.sin(_POLE_DEC) + towards * math.cos(_POLE_DEC)
 
 
 class Standardiser:
@@ -188,10 +184,6 @@ class Standardiser:
 
     def _identifiers(self, name: str) -> pd.Series:
         column = self.table[name]
-        rounded = (
-            "has lost digits, as identifiers do in a spreadsheet or as floats; export "
-            "the table again with this column as text or 64-bit integers"
-        )
         if not pa.types.is_primitive(column.type) or column.type == pa.uint64():
             column = column.cast(pa.string())
         if column.type == pa.string() and key(name) in DESIGNATIONS:
@@ -201,40 +193,46 @@ class Standardiser:
             cells = pa.table({"source_id": column})
             column = with_types(cells, settle_types([cells]))[0]
         if column.type == pa.string() and len(column):
-            exponent = pc.match_substring_regex(column, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
-            if (row := pc.index(exponent, True).as_py()) >= 0:
-                raise self._fault(name, row, rounded)
-            if re.match(r"(?i)\s*(total|sum|mean|average)\b", column[-1].as_py() or ""):
-                raise self._fault(
-                    name, len(column) - 1, "is not a star; delete the row"
-                )
-            if (
-                self.whole
-                and pc.all(pc.match_substring_regex(column, r"^\d+[.,]0+$")).as_py()
-            ):
+            self._check_labels(name, column)
+            if self.whole and _all_match(column, r"^\d+[.,]0+$"):
                 column = pc.replace_substring(column, ",", ".").cast(pa.float64())
         if pa.types.is_floating(column.type):
-            values = column.to_numpy()
-            inexact = np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
-            if inexact.any():
-                raise self._fault(name, int(inexact.argmax()), rounded)
-            integral = np.array_equal(values, np.rint(values), equal_nan=True)
-            column = pa.chunked_array([pa.array(values, from_pandas=True)])
-            column = column.cast(pa.int64() if integral else pa.string())
+            column = self._exact(name, column.to_numpy())
         if pa.types.is_integer(column.type):
             column = column.cast(pa.int64())
             # A spreadsheet keeps 15 digits, and may write zeros for the rest.
             head = column[:1000].drop_null().to_numpy()
             long = head[head >= 10**17]
             if len(long) >= 5 and not (long % 1000).any():
-                raise self._fault(name, pc.index(column, long[0]).as_py(), rounded)
+                raise self._fault(name, pc.index(column, long[0]).as_py(), _ROUNDED)
         return to_frame(pa.table({name: column}))[name]
+
+    def _check_labels(self, name: str, text: pa.ChunkedArray) -> None:
+        """Refuse a spreadsheet's marks: 1.2E+18, or a last row of totals."""
+        exponent = pc.match_substring_regex(text, r"^\s*\d[.,]?\d*[eE]\+\d+\s*$")
+        if (row := pc.index(exponent, True).as_py()) >= 0:
+            raise self._fault(name, row, _ROUNDED)
+        if re.match(r"(?i)\s*(total|sum|mean|average)\b", text[-1].as_py() or ""):
+            raise self._fault(name, len(text) - 1, "is not a star; delete the row")
+
+    def _exact(self, name: str, floats: np.ndarray) -> pa.ChunkedArray:
+        """Identifiers that came as floats, as integers or else as text."""
+        inexact = np.abs(floats) >= 2.0 ** (np.finfo(floats.dtype).nmant + 1)
+        if inexact.any():
+            raise self._fault(name, int(inexact.argmax()), _ROUNDED)
+        integral = np.array_equal(floats, np.rint(floats), equal_nan=True)
+        column = pa.chunked_array([pa.array(floats, from_pandas=True)])
+        return column.cast(pa.int64() if integral else pa.string())
 
     def _fault(self, name: str, row: int, cause: str) -> InputError:
         cell = str(self.table[name][row].as_py())[:40]
         return InputError(
             f"column {name}, row {self.first_row + row + 1}: {cell!r} {cause}"
         )
+
+
+def _all_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def _as_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:

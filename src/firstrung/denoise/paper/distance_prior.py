@@ -7,10 +7,10 @@ Jacobian 1 / ϖ² it is ϖ⁻⁴ exp(-1 / ϖL) in parallax, and ϖ⁻³ exp(-1 /
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firstrung.denoise.settings import SCALE_LENGTH
 from firstrung.errors import InputError
 from firstrung.numerics.threads import thread_map
 
-SCALE_LENGTH = 1.35  # kpc
 _CHUNK = 1024
 _NEGLIGIBLE = 30.0  # In ln density, below the peak.
 

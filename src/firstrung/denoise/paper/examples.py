@@ -6,6 +6,15 @@ import pandas as pd
 from firstrung.denoise.posterior.summaries import parallax_densities
 from firstrung.denoise.prior.diagram.model import Prior
 
+_DESCRIPTION = [
+    "mag",
+    "colour",
+    "parallax",
+    "parallax_error",
+    "parallax_mean",
+    "parallax_std",
+]
+
 
 def choose_examples(stars: pd.DataFrame) -> pd.DataFrame:
     """Five stars, at fixed ranks of their gain in precision from slight to large."""
@@ -43,16 +52,6 @@ def parallax_curves(
         curves.append(pd.DataFrame(curve))
     columns = ["star", *_DESCRIPTION, "grid", "likelihood", "prior", "posterior"]
     return pd.concat(curves) if curves else pd.DataFrame(columns=columns, dtype=float)
-
-
-_DESCRIPTION = [
-    "mag",
-    "colour",
-    "parallax",
-    "parallax_error",
-    "parallax_mean",
-    "parallax_std",
-]
 
 
 def _grid(star: pd.Series) -> np.ndarray:

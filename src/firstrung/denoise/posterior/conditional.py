@@ -27,8 +27,8 @@ from firstrung.denoise.screening import (
     known,
 )
 from firstrung.numerics.compiled import inline, kernel
+from firstrung.numerics.sphere import galactic_sine
 from firstrung.numerics.vector_math import exp, log
-from firstrung.tables.values import galactic_sine
 from firstrung.xd.mixture import Floats
 
 _STARS_A_PREDICTION, _STARS_A_BATCH = 2048, 128
@@ -41,8 +41,9 @@ _LEAST_SHARED_ERRORS = 3
 
 def screen(stars: pd.DataFrame, prior: ConditionalPrior) -> Flags:
     """What each row lacks, or "". Only without its parallax has it no posterior."""
-    names = ["parallax", "parallax_error", *{"mag"} & set(prior.predictors.used)]
-    usable = {name: known(stars, name) for name in names}
+    usable = {name: known(stars, name) for name in ("parallax", "parallax_error")}
+    if "mag" in prior.predictors.used:
+        usable["mag"] = known(stars, "mag")
     if colours := prior.colours:
         usable[colours[0]] = np.any([known(stars, name) for name in colours], axis=0)
     return flags_for(stars, usable)
@@ -60,12 +61,11 @@ def batches(
     parallax = column(table, "parallax") - column(table, "zero_point")
     sin_b = np.ones(len(rows))
     if "position" in prior.predictors.used:
-        sin_b = np.fmin(
-            np.abs(galactic_sine(column(table, "ra"), column(table, "dec"))), 1
-        )
+        signed = galactic_sine(column(table, "ra"), column(table, "dec"))
+        sin_b = np.fmin(np.abs(signed), 1)
     # A star that the prior's own table would have lost, by over an error, to its cut.
     negative, least, greatest = seen.edges + np.array([[1], [-1], [1]]) * seen.error
-    cut_away = (parallax > greatest) | (negative < parallax) & (parallax < least)
+    cut_away = (parallax > greatest) | ((negative < parallax) & (parallax < least))
     outside = seen.outside | cut_away
     distant = np.zeros(len(rows), bool)
     for first in range(0, len(rows), _STARS_A_PREDICTION):
@@ -139,13 +139,8 @@ def _nodes(prior: Floats, nodes: Floats) -> int:
 @inline
 def _weigh(nodes: Floats, count: int, parallax: float, noise: float) -> float:
     """Fill `nodes[3:]` with the posterior weights, for the noise's core and tail."""
-    weights, centres, blurs, cores, tails = (
-        nodes[0],
-        nodes[1],
-        nodes[2],
-        nodes[3],
-        nodes[4],
-    )
+    weights, centres, blurs = nodes[0], nodes[1], nodes[2]
+    cores, tails = nodes[3], nodes[4]
     for j in range(count):
         tails[j] = (parallax - centres[j]) ** 2 / (blurs[j] + TAIL_VARIANCE * noise)
     # Numbers that are not negative sort like their bits, and integers vectorise.
@@ -195,11 +190,8 @@ def _condition(priors: Floats, measured: Floats, out: Floats, moments: Floats) -
     nodes = np.empty((5, priors.shape[1] * len(NODES)))
     lengths = np.empty(len(priors), np.int64)
     for n in range(len(priors)):
-        parallax, noise, shared = (
-            measured[n, 0],
-            measured[n, 1] ** 2,
-            measured[n, 2] ** 2,
-        )
+        parallax = measured[n, 0]
+        noise, shared = measured[n, 1] ** 2, measured[n, 2] ** 2
         count = _nodes(priors[n], nodes)
         total = _weigh(nodes, count, parallax, noise)
         moments[n, 2] = nodes[3:, count - len(NODES) : count].sum() / total
@@ -207,12 +199,8 @@ def _condition(priors: Floats, measured: Floats, out: Floats, moments: Floats) -
         weights, means, widths = out[0, n], out[1, n], out[2, n]
         length = 0
         for j in range(count):
-            centre, blur, core, tail = (
-                nodes[1, j],
-                nodes[2, j],
-                nodes[3, j],
-                nodes[4, j],
-            )
+            centre, blur = nodes[1, j], nodes[2, j]
+            core, tail = nodes[3, j], nodes[4, j]
             core_noise = CORE_VARIANCE * noise
             if blur < 0.1 * noise:  # Neither kind of noise moves such a node much.
                 core_noise = (core + tail) / (

@@ -16,6 +16,9 @@ from firstrung.xd.mixture import Floats
 
 # A posterior with less than this inside the window (6σ) contradicts the window.
 LEAST_MASS = 1e-9
+# The columns that `summarise` fills: the mass within the window, the mean and standard
+# deviation, whether there are two modes, the mass above the window, and the quantiles.
+MASS, MEAN, STD, TWO_MODES, ABOVE, QUANTILES = range(6)
 
 _PEAK = 1 / math.sqrt(2 * math.pi)
 _NEGLIGIBLE = 1e-8
@@ -124,13 +127,8 @@ def _has_two_modes(
 ) -> bool:
     """Whether a dip to half the lower peak parts two masses of at least 5% each."""
     step = (high - low) / (_MODE_GRID - 1)
-    curve, later, centres, heights, factors = (
-        curves[0],
-        curves[1],
-        curves[2],
-        curves[3],
-        curves[4],
-    )
+    curve, later = curves[0], curves[1]
+    centres, heights, factors = curves[2], curves[3], curves[4]
     # Apart from the sum, in loops without a branch.
     chosen = np.uint64(0)
     for k in range(count):
@@ -172,8 +170,7 @@ def summarise(
     find_modes: bool,
     out: Floats,
 ) -> None:
-    """Fill `out` (N, 5 + L): mass in the window, mean, std, two modes, mass above the
-    window, quantiles.
+    """Fill `out` (N, QUANTILES + L), for L `levels`.
 
     `deviates` are the standard normal's quantiles at `levels`. Where the mass is under
     `LEAST_MASS`, the rest is NaN.
@@ -184,19 +181,19 @@ def summarise(
         cut = _cut(mixtures, n, low, high, kept)
         count, mass, _, mean, std = cut
         out[n] = np.nan
-        out[n, 0] = mass
+        out[n, MASS] = mass
         if not mass >= LEAST_MASS:
             continue
-        out[n, 1], out[n, 2], out[n, 4] = mean, std, 0.0
+        out[n, MEAN], out[n, STD], out[n, ABOVE] = mean, std, 0.0
         for k in range(mixtures.shape[2] if high < np.inf else 0):
             deviate = (high - mixtures[1, n, k]) / mixtures[2, n, k]
-            out[n, 4] += mixtures[0, n, k] * _tail(deviate)[0]
+            out[n, ABOVE] += mixtures[0, n, k] * _tail(deviate)[0]
         if find_modes:
             # A mode with 5% of the mass lies within 4.4 standard deviations.
             ends = max(low, mean - 4.5 * std), min(high, mean + 4.5 * std)
-            out[n, 3] = _has_two_modes(kept, count, ends[0], ends[1], curves)
+            out[n, TWO_MODES] = _has_two_modes(kept, count, ends[0], ends[1], curves)
         for j, level in enumerate(levels):
-            out[n, 5 + j] = _quantile(kept, cut, low, high, level, deviates[j])
+            out[n, QUANTILES + j] = _quantile(kept, cut, low, high, level, deviates[j])
 
 
 @kernel

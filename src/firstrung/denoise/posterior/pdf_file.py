@@ -7,7 +7,6 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from firstrung.denoise.posterior.summaries import (
     POSITIVE,
@@ -54,16 +53,15 @@ def write_pdfs(
     prior: AnyPrior,
     path: PathLike,
     *,
-    grid: ArrayLike | None = None,
     window: Window = POSITIVE,
 ) -> None:
     """Write `/grid` (G,) in mas, `/pdf` (N, G) per mas, and any `/source_id` (N,).
 
-    The grid is the paper's unless given. Row n belongs to the n-th star of `chunks`,
-    and is NaN if that has no result. `/integral` (N,) is each row's over the grid: not
-    1 where the posterior lies off the grid, or falls between its points.
+    The grid is the paper's. Row n belongs to the n-th star of `chunks`, and is NaN if
+    that has no result. `/integral` (N,) is each row's over the grid: not 1 where the
+    posterior lies off the grid, or falls between its points.
     """
-    places = paper_grid() if grid is None else np.asarray(grid, float)
+    places = paper_grid()
     weights = np.convolve(np.diff(places), [0.5, 0.5])  # The trapezoid rule's.
     with (
         replacing(path) as scratch,
@@ -73,9 +71,8 @@ def write_pdfs(
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, window=window)
         file["grid"] = places
         for chunk in chunks:
-            file.attrs["simulated"] = prior.simulated or bool(
-                chunk.attrs.get("simulated")
-            )
+            simulated = prior.simulated or bool(chunk.attrs.get("simulated"))
+            file.attrs["simulated"] = simulated
             for start in range(0, max(len(chunk), 1), _ROWS):
                 stars = chunk.iloc[start : start + _ROWS]
                 pdf = parallax_densities(stars, prior, places, window=window)

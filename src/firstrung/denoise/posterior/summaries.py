@@ -14,7 +14,18 @@ from numpy.typing import ArrayLike
 
 from firstrung.denoise.posterior import conditional, diagram
 from firstrung.denoise.posterior.batch import Batch
-from firstrung.denoise.posterior.kernel import LEAST_MASS, densities, invert, summarise
+from firstrung.denoise.posterior.kernel import (
+    ABOVE,
+    LEAST_MASS,
+    MASS,
+    MEAN,
+    QUANTILES,
+    STD,
+    TWO_MODES,
+    densities,
+    invert,
+    summarise,
+)
 from firstrung.denoise.prior.conditional.model import ConditionalPrior
 from firstrung.denoise.prior.stored import AnyPrior
 from firstrung.denoise.screening import CUT_BY_WINDOW, OUTSIDE_WINDOW, Flags
@@ -60,8 +71,8 @@ def summarise_posteriors(
     opposite = [round(1 - level, 12) for level in levels]
     needed = sorted({*levels, *opposite})
     summary, flags = _summaries(stars, prior, window, needed, find_modes=True)
-    quantiles = dict(zip(needed, summary.T[5:], strict=True))
-    columns = {"parallax_mean": summary[:, 1], "parallax_std": summary[:, 2]}
+    quantiles = dict(zip(needed, summary.T[QUANTILES:], strict=True))
+    columns = {"parallax_mean": summary[:, MEAN], "parallax_std": summary[:, STD]}
     for level in levels:
         columns[f"parallax_{quantile_name(level)}"] = quantiles[level]
     for level, other in zip(levels, opposite, strict=True):
@@ -70,14 +81,16 @@ def summarise_posteriors(
     result.attrs["units"] = {n: "pc" if "distance" in n else "mas" for n in columns}
     if prior.simulated:
         result.attrs["simulated"] = True
-    return result.assign(multimodal=summary[:, 3] == 1, flag=pd.array(flags, "str"))
+    multimodal = summary[:, TWO_MODES] == 1
+    return result.assign(multimodal=multimodal, flag=pd.array(flags, "str"))
 
 
 def distance_quantile(
     stars: pd.DataFrame, prior: AnyPrior, level: float, *, window: Window = POSITIVE
 ) -> Floats:
     """One quantile of each star's distance, in pc, (N,); NaN without a result."""
-    return 1000 / _summaries(stars, prior, window, [1 - level])[0][:, 5]
+    summary, _ = _summaries(stars, prior, window, [1 - level])
+    return 1000 / summary[:, QUANTILES]
 
 
 def parallax_densities(
@@ -142,13 +155,14 @@ def _summaries(
 
     def fill(batch: Batch, part: Floats) -> None:
         summarise(batch.mixtures, low, high, shares, deviates, find_modes, part)
-        if batch.moments is not None:
-            part[:, 1:3], part[:, 5:] = batch.moments, np.exp(part[:, 5:])
+        if batch.moments is not None:  # The mixtures are in ln parallax.
+            part[:, MEAN], part[:, STD] = batch.moments.T
+            part[:, QUANTILES:] = np.exp(part[:, QUANTILES:])
 
-    out = np.empty((len(stars), 5 + len(levels)))
+    out = np.empty((len(stars), QUANTILES + len(levels)))
     flags = _each_batch(stars, prior, fill, out)
-    flags[out[:, 4] > _MOST_CUT * (out[:, 0] + out[:, 4])] = CUT_BY_WINDOW
-    flags[out[:, 0] < LEAST_MASS] = OUTSIDE_WINDOW
+    flags[out[:, ABOVE] > _MOST_CUT * (out[:, MASS] + out[:, ABOVE])] = CUT_BY_WINDOW
+    flags[out[:, MASS] < LEAST_MASS] = OUTSIDE_WINDOW
     return out, flags
 
 

@@ -69,7 +69,8 @@ def check_named_bands(stars: pd.DataFrame, prior: AnyPrior) -> None:
 def _check_bands(stars: pd.DataFrame, prior: AnyPrior) -> None:
     named = {"prior": prior.bands, "table": stars.attrs.get("bands", {})}
     with_mag = isinstance(prior, Prior) or "mag" in prior.predictors.used
-    columns = [name for name in (*["mag"] * with_mag, *prior.colours) if name in stars]
+    used = ("mag", *prior.colours) if with_mag else prior.colours
+    columns = [name for name in used if name in stars]
     for name in columns:
         for one, other in (("prior", "table"), ("table", "prior")):
             if name in named[one] and name not in named[other]:

@@ -29,12 +29,15 @@ def kinematic_parallax(
     east = [-sin_ra, cos_ra, np.zeros_like(ra)]
     north = [-sin_dec * cos_ra, -sin_dec * sin_ra, np.cos(dec)]
     axes = [_DISPERSION[:, None] * TO_GALACTIC @ np.array(a) for a in (east, north)]
-    (ee, en), (_, nn) = [[(a * b).sum(axis=0) for b in axes] for a in axes]
+    # The covariance of the velocity on the sky.
+    (along_east, cross), (_, along_north) = [
+        [(one * other).sum(axis=0) for other in axes] for one in axes
+    ]
     reflex = [-(_SUN / _DISPERSION) @ axis for axis in axes]
-    determinant = ee * nn - en**2
+    determinant = along_east * along_north - cross**2
     pull = (
-        (nn * pmra - en * pmdec) / determinant,
-        (ee * pmdec - en * pmra) / determinant,
+        (along_north * pmra - cross * pmdec) / determinant,
+        (along_east * pmdec - cross * pmra) / determinant,
     )
     size = pull[0] * pmra + pull[1] * pmdec
     drift = pull[0] * reflex[0] + pull[1] * reflex[1]

@@ -62,7 +62,7 @@ def write_prior(prior: AnyPrior, path: PathLike) -> None:
 
 
 def read_prior(path: PathLike) -> AnyPrior:
-    """Open a stored `ConditionalPrior` (version 2) or `Prior` (version 1).
+    """Open a stored `ConditionalPrior` (version 2 or 3) or `Prior` (version 1).
 
     A file's keys are that class's attributes. Version 1 also lists its `axes` in order,
     for people to read. Its `mixture` has `weights` (K), `means` (K, D) and

@@ -18,7 +18,7 @@ from firstrung.report.figures.style import (
 
 
 def plot_toy_model(points: pd.DataFrame) -> Figure:
-    """`points` is the result of `denoise.toy.run_toy_model`."""
+    """`points` is the result of `denoise.paper.toy.run_toy_model`."""
     figure = new_figure(PAGE, 5.6)
     panels = figure.subplots(2, 2, sharex=True, sharey=True)
     truth, data, prior, posterior = panels.flat

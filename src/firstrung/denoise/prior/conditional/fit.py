@@ -48,17 +48,14 @@ def fit_conditional(
     elif "motion" in prior.predictors.used:
         some = stars[:_STARS_FOR_GROUPS]
         points = prior.predictors.kinematics(some, prior.predictors.values(some))
-        most = (
-            options.components
-            if isinstance(options.components, int)
-            else MOST_COMPONENTS
-        )
+        chosen = options.components
+        most = chosen if isinstance(chosen, int) else MOST_COMPONENTS
         prior = replace(prior, groups=find_groups(*points, most, options.seed))
 
     seen, places = prior.see(stars), np.arange(len(stars))
     count = 2 if len(stars) > _MANY_STARS else 4
-    shown = None if options.progress else True
-    with tqdm(total=count, desc="Fitting the prior", disable=shown, leave=False) as bar:
+    off = None if options.progress else True  # With None, it shows in a terminal.
+    with tqdm(total=count, desc="Fitting the prior", disable=off, leave=False) as bar:
 
         def member(number: int) -> Member:
             kept = seen[places[~held_out(len(seen), number)]]

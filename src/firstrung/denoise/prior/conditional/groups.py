@@ -48,11 +48,8 @@ class Groups:
     count: int
 
     def __post_init__(self) -> None:
-        if (
-            not 0
-            < self.count
-            <= len(Mixture(self.weights, self.means, self.covariances))
-        ):
+        mixture = Mixture(self.weights, self.means, self.covariances)
+        if not 0 < self.count <= len(mixture):
             raise InputError(f"{self.count} groups are not among the components")
 
     @cached_property

@@ -63,11 +63,8 @@ def densities_at(
         for j in range(len(NODES)):
             weight = NODE_WEIGHTS[j] / math.sqrt(2 * math.pi)
             core, tail = single(weight * (1 - TAIL_SHARE)), single(weight * TAIL_SHARE)
-            place, first, second = (
-                single(NODES[j]),
-                single(_SCORES[0, j]),
-                single(_SCORES[1, j]),
-            )
+            place = single(NODES[j])
+            first, second = single(_SCORES[0, j]), single(_SCORES[1, j])
             for n in range(len(parallax)):
                 centre, blur = _node(mean[n], width[n], place)
                 square, noise = (parallax[n] - centre) ** 2, error[n] * error[n]
@@ -102,10 +99,8 @@ def shares_above(
         value, by_mean, by_width, by_error = out[0, c], out[1, c], out[2, c], out[3, c]
         mean, width = means[c], widths[c]
         for j in range(len(NODES)):
-            core, tail = (
-                NODE_WEIGHTS[j] * (1 - TAIL_SHARE),
-                NODE_WEIGHTS[j] * TAIL_SHARE,
-            )
+            weight = NODE_WEIGHTS[j]
+            core, tail = weight * (1 - TAIL_SHARE), weight * TAIL_SHARE
             place, first, second = single(NODES[j]), _SCORES[0, j], _SCORES[1, j]
             for n in range(len(edge)):
                 centre, blur = _node(mean[n], width[n], place)

@@ -29,7 +29,8 @@ from firstrung.stored import Stored
 from firstrung.xd.mixture import Floats
 
 FIELD = 4  # log-normals
-# The network's outputs: the first row of each of those three things, then two more.
+# The rows of the network's outputs: where the field's logits, means and widths start;
+# then the factor on the errors, and the odds of being in a group.
 LOGITS, MEANS, WIDTHS = 0, FIELD, 2 * FIELD
 ERROR, ODDS, OUTPUTS = 3 * FIELD, 3 * FIELD + 1, 3 * FIELD + 2
 
@@ -224,16 +225,19 @@ class ConditionalPrior(Stored):
         return contents
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | (
-            {} if self.errors.release else {"format_version": 2}
-        )
+        """A prior that was read from version 2 has no release, and stays at that."""
+        document = super().to_dict()
+        if not self.errors.release:
+            document["format_version"] = 2
+        return document
 
     def __post_init__(self) -> None:
         inputs = 1 + len(self.predictors.axes) + len(self.predictors.used)
         count = self.groups.count if self.groups else 1
         for member in self.members:
             size = len(member.network.first)
-            arrays = [*vars(member.network).values(), *list(vars(member).values())[1:]]
+            arrays = [*vars(member.network).values()]
+            arrays += [member.groups, member.covariance, member.group_variances]
             basis = size + inputs
             layers = [(size, inputs), (size, size), (OUTPUTS, basis)]
             shapes = [*layers, (2, count), (basis, basis), (count,)]

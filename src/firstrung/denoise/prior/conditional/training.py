@@ -83,7 +83,10 @@ def fit_member(
 
 
 def _priors(prior: ConditionalPrior, stars: Seen) -> tuple[Layers, Layers]:
-    """The means of the parameters' Gaussian priors, and their precisions a star."""
+    """The means of the parameters' Gaussian priors, and their precisions per star.
+
+    Each is four arrays: for the network's three layers, and then for the groups.
+    """
     inputs = len(stars.inputs)
     depths = prior.groups.depths if prior.groups else np.ones(1)
     shapes = (
@@ -98,10 +101,8 @@ def _priors(prior: ConditionalPrior, stars: Seen) -> tuple[Layers, Layers]:
     hidden = _HIDDEN_PRECISION / (1 + len(stars) / _FREEING_STARS)
     precisions = [np.full(shape, hidden, np.float32) for shape in shapes]
     precisions[0][:, 0] = precisions[1][:, 0] = 0
-    precisions[2][:, 0], precisions[2][:, HIDDEN:] = (
-        _BIAS_PRECISION / FIELD,
-        _SLOPE_PRECISION,
-    )
+    precisions[2][:, 0] = _BIAS_PRECISION / FIELD
+    precisions[2][:, HIDDEN:] = _SLOPE_PRECISION
     precisions[3][0], precisions[3][1] = BROAD_WIDTH**-2, _DEPTH_PRECISION
     return tuple(means), tuple(array / np.float32(len(stars)) for array in precisions)
 

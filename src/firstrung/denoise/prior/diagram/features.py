@@ -15,7 +15,7 @@ import pandas as pd
 from firstrung.denoise.prior.motion import kinematic_parallax
 from firstrung.denoise.screening import Flags, Mask, column, flags_for, known
 from firstrung.errors import InputError
-from firstrung.tables.values import galactic_sine
+from firstrung.numerics.sphere import galactic_sine
 from firstrung.xd.mixture import Floats
 from firstrung.xd.points import MAX_DIMENSION
 
@@ -84,18 +84,22 @@ class Features:
 
     @property
     def axes(self) -> tuple[str, ...]:
-        motion = ("motion",) * self.proper_motion
-        context = ("mag", *("latitude",) * self.positions) * self.context
-        return (*self.colours, *motion, *context, "y")
+        axes = [*self.colours]
+        if self.proper_motion:
+            axes.append("motion")
+        if self.context:
+            axes += ["mag", "latitude"] if self.positions else ["mag"]
+        return (*axes, "y")
 
     @property
     def required(self) -> list[str]:
         """The columns that a table must have."""
-        motion = ["pmra", "pmdec"] * self.proper_motion
-        place = ["ra", "dec"] * (
-            self.positions and (self.proper_motion or self.context)
-        )
-        return ["parallax", "parallax_error", "mag", *self.colours, *motion, *place]
+        names = ["parallax", "parallax_error", "mag", *self.colours]
+        if self.proper_motion:
+            names += ["pmra", "pmdec"]
+        if self.positions and (self.proper_motion or self.context):
+            names += ["ra", "dec"]
+        return names
 
     @property
     def optional(self) -> list[str]:
