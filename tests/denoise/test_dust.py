@@ -73,6 +73,12 @@ def test_it_equals_the_papers_recipe_written_out(stars, map_path):
     )
 
 
+@pytest.mark.parametrize("name", ["rounds", "dust_rounds"])
+def test_either_name_sets_the_number_of_rounds(stars, map_path, name):
+    solution = iterate_dust(stars, map_path, components=4, paper=True, **{name: 2})
+    assert solution.rounds["round"].tolist() == [1, 2]
+
+
 def test_it_converges_on_the_true_dust_from_below(map_path):
     solution = iterate_dust(stars := draw_stars(4000, dust=True), map_path)
     assert solution.rounds["round"].tolist() == list(range(1, 11))

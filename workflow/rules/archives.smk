@@ -25,7 +25,7 @@ rule retrieve_dataset:
     log:
         f"{RESULTS}/logs/retrieve_dataset/{{dataset}}.log",
     wildcard_constraints:
-        dataset="|".join(map(re.escape, DATASETS)),
+        dataset=one_of(DATASETS),
     priority: FIRST
     conda:
         "../../envs/archive.yaml"

@@ -17,6 +17,7 @@ from firstrung.tables.names import (
     band_names,
     error_names,
     key,
+    stem_of,
 )
 from firstrung.tables.release_signs import signs_in_names, telling_columns
 
@@ -74,7 +75,7 @@ def make_plan(
     wanted = [name for name in (*required, *optional) if name != "release"]
     chosen = {name.lower().replace("color", "colour"): c for name, c in chosen.items()}
     for name in chosen:
-        if _stem(name) not in {*ALIASES, *UNITS} and name not in wanted:
+        if stem_of(name) not in {*ALIASES, *UNITS} and name not in wanted:
             raise InputError(f"cannot take {name} from a column: no such quantity")
     header = _Header(names, chosen, bands, filters)
     recipes = {}
@@ -96,10 +97,6 @@ def make_plan(
     parallax = chosen.get("parallax", "")
     signs = signs_in_names(names, parallax)
     return Plan(recipes, labels, shared, signs, telling_columns(names, parallax))
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"(_\d+)?(_error)?$", "", name)
 
 
 def _column(name: str) -> Recipe:
@@ -222,7 +219,7 @@ class _Header:
     def _as_chosen(self, name: str) -> Recipe:
         text = self.chosen[name]
         found = self._named(text)
-        if not found and _stem(name) == "colour" and text.count("-") == 1:
+        if not found and stem_of(name) == "colour" and text.count("-") == 1:
             found = _combine("difference", *map(self._named, text.split("-")))
         if not found:
             raise InputError(f"has no column {text} for {name}. {self._listing()}")
@@ -292,9 +289,9 @@ class _Header:
         if found := self._find(error_names(value.column)):
             return found
         # EDD's older files give each band's error the same name, just after the band.
-        for name in self.names[self.names.index(value.column) + 1 :][:1]:
-            if re.fullmatch(r"(m_?)?err(or)?(\.\d+)?", name.lower()):
-                return _column(name)
+        following = self.names[self.names.index(value.column) + 1 :]
+        if following and re.fullmatch(r"(m_?)?err(or)?(\.\d+)?", following[0].lower()):
+            return _column(following[0])
         label = self.label(value)
         if "-" in label:
             return _combine("quadrature", *map(self._band_error, label.split("-")))

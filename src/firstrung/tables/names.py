@@ -151,6 +151,11 @@ def key(name: str) -> str:
     return "_" * name.startswith("_") + re.sub(r"[\s_\-$\\{}()]", "", name)
 
 
+def stem_of(name: str) -> str:
+    """The quantity behind a standard name: colour, for colour_2_error."""
+    return re.sub(r"(_\d+)?(_error)?$", "", name)
+
+
 def is_denoised(name: str) -> bool:
     """Whether it is a posterior's column, such as `firstrung denoise` adds."""
     return bool(re.fullmatch(r"(parallax|distance)(mean|std|q\d+)", key(name)))

@@ -19,7 +19,14 @@ from firstrung.releases import BIAS
 from firstrung.tables.cells import cleaned, parse, settle_types, with_types
 from firstrung.tables.matching import Plan, Recipe
 from firstrung.tables.memory import to_frame
-from firstrung.tables.names import DESIGNATIONS, UNITS, error_names, is_identifier, key
+from firstrung.tables.names import (
+    DESIGNATIONS,
+    UNITS,
+    error_names,
+    is_identifier,
+    key,
+    stem_of,
+)
 from firstrung.tables.plausibility import (
     GREATEST_BIAS,
     doubtful_units,
@@ -91,7 +98,7 @@ class Standardiser:
     def _quantity(self, name: str, recipe: Recipe) -> np.ndarray | pd.Series:
         if is_identifier(name):
             return self._identifiers(recipe.column)
-        stem = re.sub(r"(_\d+)?(_error)?$", "", name)
+        stem = stem_of(name)
         if stem not in UNITS and stem not in ("sin_b", "ruwe"):
             column = self.table[recipe.column]
             if not pa.types.is_primitive(column.type):

@@ -68,15 +68,12 @@ def iterate_dust(
         options: `rounds` and `quantile` of `Dust`, and those of `Options`. A `prior` of
             dereddened stars is held fixed, in place of the fits.
     """
-    rounds = {"rounds": options["dust_rounds"]} if "dust_rounds" in options else {}
-    dust = Dust(
-        **rounds | {n: options.pop(n) for n in Dust.model_fields if n in options}
-    )
+    own = {name: options.pop(name) for name in Dust.model_fields if name in options}
     chosen = Options(**options, dust_map=dust_map)
+    dust = Dust(rounds=chosen.dust_rounds).replace(**own)
     stored = stored_prior(chosen)
-    return solve_dust(
-        read_prepared(stars, chosen, stored), chosen, stored, dust, checkpoint
-    )
+    observed = read_prepared(stars, chosen, stored)
+    return solve_dust(observed, chosen, stored, dust, checkpoint)
 
 
 def solve_dust(
@@ -102,7 +99,7 @@ def solve_dust(
         return prior or fitted(corrected(reddening), options, start)
 
     def first() -> DustState:
-        none = 0 * dust_map.reddening(lines, np.ones(len(stars)))
+        none = 0 * dust_map.reddening(lines, np.ones(len(stars)))  # NaN outside it.
         if np.isnan(none).all():
             raise InputError(f"{dust_map.path}: none of the stars is within the map")
         return DustState(none, none, none + 1, refit(none, None), ())
@@ -125,18 +122,13 @@ def solve_dust(
 
     state = None
     if checkpoint:
-        settings = (
-            dust,
-            ratios,
-            options.model_dump(exclude={"prior", "dust_map", "progress"}),
-        )
+        acting = options.model_dump(exclude={"prior", "dust_map", "progress"})
         fixed, code = prior and prior_to_document(prior), digest(Path(__file__))
-        key = fingerprint(stars, dust_map.path, settings, fixed, code)
+        key = fingerprint(stars, dust_map.path, dust, ratios, acting, fixed, code)
         state = read_checkpoint(checkpoint, key)
     state = state or first()
-    for _ in tqdm(
-        range(len(state.history), dust.rounds), "dust", disable=not options.progress
-    ):
+    remaining = range(len(state.history), dust.rounds)
+    for _ in tqdm(remaining, "dust", disable=not options.progress):
         state = advance(state)
         logger.info("dust round %d: %s", len(state.history), state.history[-1])
         if checkpoint:
@@ -145,17 +137,19 @@ def solve_dust(
     result = with_reddening(stars, state.reddening, ratios)
     if dust_map.simulated:
         result.attrs["simulated"] = True
-    history = pd.DataFrame(state.history)
-    history.insert(0, "round", history.index + 1)
-    history.attrs["simulated"] = bool(result.attrs.get("simulated"))
     if prior:
-        return DustSolution(
-            result, rechecked(prior, dereddened(result), options), history
-        )
-    simulated = state.prior.simulated or dust_map.simulated
-    return DustSolution(
-        result, replace(state.prior, simulated=simulated, dereddened=True), history
-    )
+        final = rechecked(prior, dereddened(result), options)
+    else:
+        simulated = state.prior.simulated or dust_map.simulated
+        final = replace(state.prior, simulated=simulated, dereddened=True)
+    return DustSolution(result, final, _rounds(state, result))
+
+
+def _rounds(state: DustState, stars: pd.DataFrame) -> pd.DataFrame:
+    rounds = pd.DataFrame(state.history)
+    rounds.insert(0, "round", rounds.index + 1)
+    rounds.attrs["simulated"] = bool(stars.attrs.get("simulated"))
+    return rounds
 
 
 def _ratios(
