@@ -27,6 +27,7 @@ FURTHER = {
     "tip.adopt": ["AdoptedTip"],
     "tip.galaxy.field": ["FieldResults"],
     "tip.result": ["Refusal"],
+    "xd.stored": ["StoredXD"],
 }
 PUBLIC = {name: getattr(firstrung, name) for name in firstrung.__all__}
 TOPICS = {

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from inspect import get_annotations
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
@@ -20,6 +20,13 @@ def sections_in(annotation: Any) -> list[type[Section]]:
     if isinstance(annotation, type) and issubclass(annotation, Section):
         return [annotation]
     return [found for part in get_args(annotation) for found in sections_in(part)]
+
+
+def choices_in(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    parts = () if get_origin(annotation) is dict else get_args(annotation)
+    return [found for part in parts for found in choices_in(part)]
 
 
 def rows(section: type[Section], prefix: str, seen: dict[Any, str]) -> Iterator[str]:
@@ -46,6 +53,9 @@ def rows(section: type[Section], prefix: str, seen: dict[Any, str]) -> Iterator[
 
 def row(key: str, field: Any) -> str:
     meaning = " ".join((field.description or "").split()).replace("|", r"\|")
+    choices = choices_in(field.annotation)
+    if {c for c in choices if f"`{c}`" not in meaning and c != field.default}:
+        meaning += f" Choices: {', '.join(f'`{choice}`' for choice in choices)}."
     if field.is_required():
         default = "required"
     elif isinstance(belief := field.default, Belief):

@@ -62,7 +62,7 @@ class Giants(Section):
     cuts: Cuts = Cuts()
     files: Files = Files()
     residuals: File | None = None
-    """A table of measured parallax residuals to draw in Figure 1."""
+    """A table of `G`, `residual` (µas) and any `residual_error`, for Figure 1."""
     tap: Tap = Tap()
     xmatch: Xmatch = Xmatch()
     irsa: Irsa = Irsa()

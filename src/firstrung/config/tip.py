@@ -62,7 +62,7 @@ class Tip(Section):
     gamma: float | None = Field(default=SLOPE, ge=0, le=6)
     """The slope above the tip in the paper's recipe; `null` fits it."""
     density: str = DENSITY
-    """The density law in the paper's recipe."""
+    """Of the paper's recipe: `exponential`, `two-component` or `disc-halo`."""
     parallax_offset: float = Field(default=0.0, ge=-0.03, le=0.03)
     """Observed minus true parallax, in mas: held in the paper's recipe, and added to
     the mean of the calibration's prior. Give 0.012 for a table that lacks Eq. 1."""
