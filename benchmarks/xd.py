@@ -132,7 +132,7 @@ def _dimensions(flat: float) -> list[Timing]:
     """`flat` is the time for a star and a component in two dimensions."""
     generator, count = np.random.default_rng(11), 65_536
     rate, timings = multiplication_rate("float32", alone=True), []
-    for dimension, views in {2: [], 3: [1, 2, 3], 4: [], 5: [], 6: [3, 5]}.items():
+    for dimension, views in {2: [], 3: [1, 2, 3], 4: [], 5: [], 6: [3, 5, 6]}.items():
         mixture = _clusters(generator, K, dimension)
 
         def per_pair(*data, mixture=mixture) -> float:

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from functools import cache, reduce
 from operator import add, mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,23 +97,34 @@ def _amplitude(weight: Any, factors: Numbers) -> Any:
     return weight
 
 
-def _solve(
-    point: Numbers, component: Numbers, projection: Sequence[Any]
-) -> tuple[Numbers, list[Numbers], Numbers, Any]:
-    """L, Q and e in T⁻¹ = L⁻ᵀ Q L⁻¹, and the component's weight over √det T.
+class _Inverse(NamedTuple):
+    """Q in T⁻¹ = L⁻ᵀ Q L⁻¹, as diag(scales) times `rows`.
 
     Q is diagonal but for the last two axes, which one division inverts together.
     """
+
+    scales: Numbers
+    rows: list[Numbers]
+
+    def times(self, vector: Numbers) -> Numbers:
+        return [scale * _dot(row, vector) for scale, row in zip(*self, strict=True)]
+
+
+def _solve(
+    point: Numbers, component: Numbers, projection: Sequence[Any]
+) -> tuple[Numbers, _Inverse, Numbers, Any]:
+    """L, Q and e, and the component's weight over √det T."""
     rows, pivots, residuals = eliminate(point, component, projection, left=2)
     if len(rows) == 1:
-        return [[]], [[1 / pivots[0]]], residuals, component[0] * (1 / pivots[0]).sqrt()
+        inverse = _Inverse([1 / pivots[0]], [[1]])
+        return [[]], inverse, residuals, _amplitude(component[0], inverse.scales)
     first, cross, second = pivots[-2], rows[-1][-2], pivots[-1]
     pair, singles = 1 / (first * second - cross * cross), [1 / p for p in pivots[:-2]]
-    inverse: list[Numbers] = [[0] * len(rows) for _ in rows]
-    for j, single in enumerate(singles):
-        inverse[j][j] = single
-    inverse[-2][-2], inverse[-1][-1] = second * pair, first * pair
-    inverse[-1][-2] = inverse[-2][-1] = 0 - cross * pair
+    inverse = _Inverse([*singles, pair, pair], _rows((), len(rows)))
+    inverse.rows[-2][-2:], inverse.rows[-1][-2:] = (
+        [second, 0 - cross],
+        [0 - cross, first],
+    )
     lower = [row[: min(i, len(singles))] for i, row in enumerate(rows)]
     return lower, inverse, residuals, _amplitude(component[0] * pair.sqrt(), singles)
 
@@ -124,7 +135,7 @@ def density(
 ) -> Numbers:
     """The component's weight over √det T, and χ² = (x − Rμ)ᵀ T⁻¹ (x − Rμ)."""
     _, inverse, residuals, amplitude = _solve(point, component, projection)
-    return [amplitude, _dot(residuals, [_dot(row, residuals) for row in inverse])]
+    return [amplitude, _dot(residuals, inverse.times(residuals))]
 
 
 @unrolled(4)
@@ -138,7 +149,7 @@ def conditional(point: Numbers, component: Numbers) -> Numbers:
 
 def _whitened(
     point: Numbers, component: Numbers, projection: Numbers
-) -> tuple[list[Numbers], list[Numbers], Numbers]:
+) -> tuple[list[Numbers], _Inverse, Numbers]:
     """The columns of G = L⁻¹R, then Q, and the pull u = Rᵀ T⁻¹ (x − Rμ).
 
     The pull's information is J = Rᵀ T⁻¹ R = Gᵀ Q G.
@@ -149,7 +160,7 @@ def _whitened(
     for column in columns:
         for i in range(1, len(column)):
             column[i] -= _dot(lower[i], column)
-    scaled = [_dot(row, residuals) for row in inverse]
+    scaled = inverse.times(residuals)
     return columns, inverse, [_dot(column, scaled) for column in columns]
 
 
@@ -158,12 +169,12 @@ def _add_moments(
     share: Any,
     vector: Numbers,
     columns: list[Numbers],
-    inverse: list[Numbers],
+    inverse: _Inverse,
 ) -> Numbers:
     """The record `sums` plus share × (1, v, vvᵀ − Gᵀ Q G)."""
     shared = [share * number for number in vector]
-    inverse = [[share * number for number in row] for row in inverse]
-    weighted = [[_dot(row, column) for row in inverse] for column in columns]
+    inverse = inverse._replace(scales=[share * scale for scale in inverse.scales])
+    weighted = [inverse.times(column) for column in columns]
     second = [
         shared[i] * vector[j] - _dot(weighted[i], columns[j])
         for i in range(len(vector))
