@@ -15,7 +15,7 @@ from xd_oracle import (
     unmoved,
 )
 
-from firstrung import XD, Mixture
+from firstrung import XD, FitError, Mixture
 
 ONE = Mixture([1], [[1, 2]], [[[1, 0.5], [0.5, 2]]])
 THREE = Mixture(
@@ -106,6 +106,15 @@ def test_sees_through_a_hole_and_a_soft_edge_on_any_number_of_threads(monkeypatc
     found = fit(1)
     assert_same(in_order_of(found, THREE), THREE, 0.1)
     assert_array_equal(found.covariances, fit(3).covariances)
+
+
+def test_a_far_outlier_gets_a_component_or_a_clear_error():
+    values = observe(ONE, 3000, right_half)[0]
+    values[0] = 1e3
+    fit = XD(2).fit(values, selection=right_half)
+    assert fit.mixture_.weights[fit.predict(values[:1])] < 0.01
+    with pytest.raises(FitError, match="try more components"):
+        XD(1).fit(values, selection=right_half)
 
 
 def test_combines_with_a_background_weights_and_missing_values():

@@ -47,7 +47,7 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
     `fit` sets those, `mixture_`, `background_share_` and `report_`.
     """
 
-    __doc__ += "\n" + str(FitSettings.__doc__).partition("\n\n")[2]
+    __doc__ = f"{__doc__}\n" + str(FitSettings.__doc__).partition("\n\n")[2]
 
     # What scikit-learn's metadata routing hands on, where that is switched on.
     __metadata_request__fit: ClassVar = _X_AND_Y | _BY_ROW | _WHOLE

@@ -27,7 +27,11 @@ from firstrung.xd.steps import Components
 OfPoints = Callable[[Floats], ArrayLike]
 Rows = NDArray[np.intp]
 
-MOST_DRAWS = 2**20
+UNSEEN = (
+    "the selection keeps next to nothing of the mixture; outliers or a long tail can "
+    "drive a fit there, so try more components or a background"
+)
+_MOST_DRAWS = 2**20
 _ALIKE = 0.01  # The spread of noise within a class, as a share of the whole variance.
 _WIDER = 1.25  # Probes must also serve mixtures near the one that drew them.
 
@@ -122,7 +126,7 @@ class Sieve:
         share = components.background
         total = (1 - share) * kept / np.diff(edges) + share * background
         if not total.all():
-            raise FitError("the selection keeps next to nothing of the mixture")
+            raise FitError(UNSEEN)
         return total
 
     def probes(self, components: Components, size: int) -> Probes:
@@ -217,7 +221,7 @@ def refuse_projection(points: Points) -> None:
 
 def draws_for(wanted: float) -> int:
     """Sobol's points are balanced in powers of two."""
-    return int(min(2 ** np.ceil(np.log2(wanted)), MOST_DRAWS))
+    return int(min(2 ** np.ceil(np.log2(wanted)), _MOST_DRAWS))
 
 
 def _scatter(records: Floats, normals: list[Floats]) -> Floats:

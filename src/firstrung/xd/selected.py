@@ -18,6 +18,7 @@ from firstrung.xd.kernel import BLOCK
 from firstrung.xd.mixture import Floats
 from firstrung.xd.points import Blocks
 from firstrung.xd.probes import (
+    UNSEEN,
     Observer,
     Probes,
     Sieve,
@@ -26,11 +27,19 @@ from firstrung.xd.probes import (
 )
 from firstrung.xd.schedule import CONVERGED, OUT_OF_PASSES, Fitter, smallest_minibatch
 from firstrung.xd.starts import merge_to, split_all
-from firstrung.xd.steps import THINNEST, Components, Restraint, expect, sum_chunks
+from firstrung.xd.steps import (
+    THINNEST,
+    Components,
+    Restraint,
+    expect,
+    least_widths,
+    sum_chunks,
+)
 
 # How far a round may go: in ln weight, and in a component's observed widths.
 _REACH = {"weight": 1.0, "mean": 0.6, "width": 0.25}
-_PROBES_A_POINT = 2
+_PROBES_A_POINT = 4 / 3  # At least: their number is rounded up to a power of two.
+_LEAST_KEPT = 5e-4  # Less leaves too few probes to trust.
 _ROUGH_STEPS = 12
 _ROUGH_ROUNDS = 2
 _ROUGH_CLASSES = 4
@@ -49,10 +58,11 @@ class Neighbourhood:
         count, self.dimension = origin.means.shape
         self.origin = origin
         self.widths = np.linalg.cholesky(origin.covariances + np.diag(noise))
-        values, vectors = np.linalg.eigh(
-            origin.covariances - np.diag(restraint.floor**2)
-        )
-        values = np.maximum(values, THINNEST * values.max(initial=THINNEST))
+        least = least_widths(origin.covariances, restraint.floor) ** 2
+        floors = least[:, None] * np.eye(self.dimension)
+        values, vectors = np.linalg.eigh(origin.covariances - floors)
+        # A root of zero has no gradient, and would never leave the floor.
+        values = np.maximum(values, 0.01 * least.min(axis=1, keepdims=True))
         self.roots = np.linalg.qr((vectors * np.sqrt(values)[:, None]).mT).R.mT
         self.base = origin.covariances - self.roots @ self.roots.mT
         self.free = np.ones((3, count), bool)
@@ -111,7 +121,8 @@ class SelectedFitter(Fitter):
     def __post_init__(self) -> None:
         points = self.points
         refuse_projection(points)
-        lost = (self.observer.chances(points.values) == 0) & (points.weights > 0)
+        chances = self.observer.chances(points.values)
+        lost, self._likeliest = (chances == 0) & (points.weights > 0), chances.max()
         if lost[row := lost.argmax()]:
             raise InputError(
                 f"row {row}: the selection is 0 at {points.values[row]}, but it acts "
@@ -133,7 +144,8 @@ class SelectedFitter(Fitter):
         return components
 
     def split_and_merge(self, components: Components, size: int) -> Components:
-        doubled = self._roughly(split_all(components, self.generator), size)
+        halves = self.floored(split_all(components, self.generator))
+        doubled = self._roughly(halves, size)
         moved = merge_to(doubled, len(components.weights), self.points.usual_noise)
         rivals = [
             self._roughly(rival, size) for rival in (components, self.floored(moved))
@@ -162,28 +174,41 @@ class SelectedFitter(Fitter):
             self.passes + limit,
         )
         while (left := round(end - self.passes)) > 0:
-            components, gain = self._round(components, size, left, 1e-3 * tolerance)
+            components, gain = self._round(
+                components, size, self._draws(size, rough=False), left, 1e-3 * tolerance
+            )
+            if self._kept < _LEAST_KEPT:
+                raise FitError(UNSEEN)
             if gain < max(tolerance, components.means.size / (size * BLOCK)):
                 return components, CONVERGED
         return components, OUT_OF_PASSES
 
     def _roughly(self, components: Components, size: int) -> Components:
         for _ in range(_ROUGH_ROUNDS):
-            components = self._round(components, size, _ROUGH_STEPS, 1e-6)[0]
+            components = self._round(
+                components, size, self._draws(size), _ROUGH_STEPS, 1e-6
+            )[0]
         return components
 
-    def _draws(self, size: int) -> int:
-        return draws_for(_PROBES_A_POINT * size * BLOCK / max(self._kept, 1 / 16) / 1.5)
+    def _draws(self, size: int, rough: bool = True) -> int:
+        """Rough rounds do not make up for all the probes that are lost."""
+        least = 1 / 16 if rough else _LEAST_KEPT
+        return draws_for(_PROBES_A_POINT * size * BLOCK / max(self._kept, least))
 
     def _round(
-        self, components: Components, size: int, steps: int, tolerance: float
+        self,
+        components: Components,
+        size: int,
+        draws: int,
+        steps: int,
+        tolerance: float,
     ) -> tuple[Components, float]:
         """The best mixture within reach on `size` blocks, and its gain in mean ln L."""
         blocks = self.points.double[self._minibatch(size)]
         seen = expect(blocks, components)
         if not seen.weight:
             return components, math.inf
-        probes = self._sieve.probes(components, self._draws(size))
+        probes = self._sieve.probes(components, draws)
         members = seen.sums[:, 0] / seen.weight
         near = Neighbourhood(
             components, members, self.points.usual_noise, self.restraint
@@ -229,8 +254,8 @@ class SelectedFitter(Fitter):
         sums = sum_chunks(probes.blocks, components, probes.edges, probing=True)[0]
         kept = sums[:, :, 0].sum(axis=1) + components.background * probes.background
         if not (kept.all() and np.isfinite(seen.log_likelihood + kept.sum())):
-            raise FitError("the selection keeps next to nothing of the mixture")
-        self._kept = float(shares @ kept)
+            raise FitError(UNSEEN)
+        self._kept = float(shares @ kept) / self._likeliest
         likelihood = seen.log_likelihood - shares @ np.log(kept)
         gradient = seen.sums / seen.weight - np.einsum("g,gkw", shares / kept, sums)
 

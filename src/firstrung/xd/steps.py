@@ -198,10 +198,15 @@ def hold(moved: Components, before: Components, held: Held | None) -> Components
     )
 
 
+def least_widths(covariances: Floats, floor: Floats) -> Floats:
+    """Of each component along each axis, (K, D)."""
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
+    return np.sqrt(np.maximum(floor**2, THINNEST * variances))
+
+
 def raise_to_floor(covariances: Floats, floor: Floats) -> Floats:
     """Clip eigenvalues, in units of the floor, at 1: the constrained M step."""
-    variances = np.diagonal(covariances, axis1=1, axis2=2)
-    least = np.sqrt(np.maximum(floor**2, THINNEST * variances))
+    least = least_widths(covariances, floor)
     unit = least[:, :, None] * least[:, None, :]
     try:
         np.linalg.cholesky(covariances / unit - np.eye(len(floor)))
