@@ -111,6 +111,14 @@ def test_a_pause_that_is_asked_for_is_kept(esa, gaia):
     assert esa.requests.count("refused") == 1
 
 
+def test_a_full_queue_is_waited_for_twice_as_long(esa, gaia):
+    esa.fault = Fault("429", "submit")
+    with pytest.raises(ServiceError, match="queue is full; gave up after 4 attempts"):
+        download(esa)
+    esa.fault = Fault("429", "submit", after=4, times=3)
+    check_whole(download(esa), gaia)
+
+
 def test_a_pause_longer_than_the_time_out_is_a_failure(esa):
     esa.quota.closed_until = np.inf
     with pytest.raises(ServiceError, match="asks for a pause of 1 s: HTTP 429"):

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 Settings = TypeVar("Settings", bound=Service)
 _log = logging.getLogger(__name__)
 _TO_CONNECT = 30  # Seconds. A host that is up accepts at once, however busy it is.
+_LONGEST_PAUSE = 600  # Seconds.
 
 
 class _Session(requests.Session):
@@ -104,11 +105,10 @@ class Client(Generic[Settings]):
 
     def _retried(self, step: Callable[[], Result]) -> Result:
         """As `persist`, for a step within a step: the error has no name yet."""
-        attempts = self.service.attempts
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PASSING),
-            stop=tenacity.stop_after_attempt(attempts),
-            wait=tenacity.wait_exponential(self.service.pause),
+            stop=self._has_had_its_attempts,
+            wait=tenacity.wait_exponential(self.service.pause, max=_LONGEST_PAUSE),
             sleep=self.session.sleep,
             before_sleep=self._warn,
             reraise=True,
@@ -116,7 +116,14 @@ class Client(Generic[Settings]):
         try:
             return retrying(step)
         except _PASSING as error:
+            attempts = retrying.statistics["attempt_number"]
             raise ServiceError(f"{error}; gave up after {attempts} attempts") from None
+
+    def _has_had_its_attempts(self, state: tenacity.RetryCallState) -> bool:
+        """A service that is only busy gets twice as many: a queue takes minutes."""
+        cause = state.outcome and state.outcome.exception()
+        busy = isinstance(cause, ServiceError) and cause.status == 429
+        return state.attempt_number >= self.service.attempts * (2 if busy else 1)
 
     def _warn(self, state: tenacity.RetryCallState) -> None:
         cause = state.outcome and state.outcome.exception()

@@ -18,9 +18,9 @@ class Service(Section):
     timeout: PositiveFloat = 300
     """Seconds of silence after which a request is given up."""
     attempts: PositiveInt = 4
-    """How often a request is made before the job fails."""
+    """How often a request is made before the job fails; twice as often after a 429."""
     pause: float = Field(default=5, ge=0)
-    """Seconds before the second attempt; doubled before each further one."""
+    """Seconds before the second attempt; doubled for each further one, up to 600."""
 
 
 class Tap(Service):
