@@ -153,6 +153,25 @@ def test_a_login_lifts_the_quota(esa, gaia, account, caplog, cache):
     assert "h0rse" not in caplog.text
 
 
+def test_a_login_that_expires_is_renewed(esa, gaia, account, monkeypatch):
+    execute = esa._execute
+
+    def execute_and_forget(job):
+        if len(esa.jobs) == 2:
+            esa.cookie = "JSESSIONID=another"
+        return execute(job)
+
+    monkeypatch.setattr(esa, "_execute", execute_and_forget)
+    check_whole(download(esa, login=True, parallel=1), gaia)
+    assert len(esa.logins) == 2 and all(job.logged_in for job in esa.jobs)
+
+
+def test_a_job_that_is_lost_is_submitted_again(esa, gaia):
+    esa.fault = Fault("404", "rows", times=1)
+    check_whole(download(esa), gaia)
+    assert len(esa.queries) == len(set(esa.queries)) + 1
+
+
 def test_a_wrong_password_is_named_and_not_quoted(esa, mirror, account):
     esa.account = "ada", "another"
     with pytest.raises(InputError, match="does not accept GAIA_USER") as caught:

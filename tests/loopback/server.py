@@ -108,6 +108,7 @@ class Archives(ThreadingHTTPServer, Tap, Catalogues, Hosts):
             "hung up": Reply(half, headers={"Content-Length": max(length, 1)}),
             "202": Reply(status=202),
             "403": Reply(b"Forbidden", 403),
+            "404": Reply(b"Not found", 404),
             "429": Reply(b"The queue is full", 429),
             "503": Reply(b"<html>Try later</html>", 503),
             "time-out": None,

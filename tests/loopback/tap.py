@@ -93,7 +93,8 @@ class Tap:
             self.most_jobs = max(self.most_jobs, sum(not j.deleted for j in self.jobs))
             return "submit", _see(f"/tap/async/{len(self.jobs) - 1}")
         job = self.jobs[int(parts[0])]
-        assert job.logged_in == logged_in
+        if job.logged_in and not logged_in:
+            return "refused", Reply(b"Unauthorized", 401)
         match request.method, parts[1:]:
             case "DELETE", []:
                 job.deleted, job.result = True, None

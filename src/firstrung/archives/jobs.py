@@ -69,7 +69,19 @@ class TapJobs(Client[Tap]):
     def run(self, adql: str, columns: list[str], most_rows: int) -> pd.DataFrame:
         """The `columns` of a query's result, the first of which holds integers."""
         _log.info("%s: %s", self.name, adql)
-        return self.persist(lambda: self._job(adql, columns, most_rows))
+
+        def attempt() -> pd.DataFrame:
+            try:
+                return self._job(adql, columns, most_rows)
+            except ServiceError as error:
+                # A service that restarts forgets its jobs and its logins.
+                if error.status == 401 and self.has_account:
+                    self._retried(self._log_in)
+                elif error.status != 404:
+                    raise
+                raise TransientError(str(error)) from None
+
+        return self.persist(attempt)
 
     def rows(self, adql: str, columns: list[str], count: int) -> pd.DataFrame:
         """As `run`, for a result of known length: ESA truncates without a word."""
