@@ -138,6 +138,17 @@ def test_no_star_at_high_latitude_is_left_out(least):
     assert high.any() and asked[high].all() and asked.mean() < high.mean() + 0.15
 
 
+def test_the_first_query_may_time_out_too(gaia, cache):
+    gap = spans.left_out(spans.sky_spans(48, 65))
+    ra, dec = healpy.pix2ang(128, gap.start // spans.PIXEL, nest=True, lonlat=True)
+    star = gaia[:1].assign(source_id=gap.start, ra=ra, dec=dec, b=0)
+    with Archives({"gaiaedr3.gaia_source": pd.concat([gaia, star])}) as server:
+        server.failures = ["Maximum execution time (60 s) reached. Job aborted."]
+        check_whole(download(server), gaia)
+    assert sum("TOP" in query for query in server.queries) == 2
+    assert len(server.jobs) < 48  # The plane was left alone.
+
+
 def test_identifiers_that_tell_no_position_leave_nothing_out(gaia, cache):
     identifiers = np.sort(gaia["source_id"])
     mixed = gaia.sample(frac=1, random_state=0).assign(source_id=identifiers)

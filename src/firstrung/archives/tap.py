@@ -109,12 +109,18 @@ class _Harvest:
         """Whether some stars that would be left out lie where they are taken to."""
         if (positions := self.select.positions) is None:
             return False
-        adql = positions.adql(gap, top=_SAMPLE)
-        stars = self.pieces.get(
-            [self.jobs.url, adql],
-            lambda: self.jobs.run(adql, list(positions.columns), _SAMPLE),
-        )
+        try:
+            stars = self._sample(positions, gap)
+        except TimeLimitError:  # A database may read all of a range for its first rows.
+            stars = self._sample(positions, gap[: spans.PIXEL])
         return len(stars) > 0 and spans.lie_in_their_pixels(stars)
+
+    def _sample(self, select: Select, span: range) -> pd.DataFrame:
+        adql = select.adql(span, top=_SAMPLE)
+        return self.pieces.get(
+            [self.jobs.url, adql],
+            lambda: self.jobs.run(adql, list(select.columns), _SAMPLE),
+        )
 
     def _answers(
         self, first: list[range]
