@@ -2,6 +2,7 @@
 
 import logging
 import time
+from types import SimpleNamespace
 
 import healpy
 import numpy as np
@@ -96,6 +97,24 @@ def test_a_rerun_repeats_neither_an_answer_nor_a_time_out(esa, gaia):
     esa.requests.clear()
     check_whole(download(esa), gaia)
     assert not esa.requests
+
+
+def test_time_in_the_queue_does_not_make_a_failure_a_time_out(esa, monkeypatch):
+    jobs, clock = TapJobs(Tap(f"{esa.url}/tap", attempts=1)), [0]
+    phases = iter([(0, "PENDING"), (100, "QUEUED"), (105, "ERROR")])
+
+    def next_phase(job):
+        clock[0], phase = next(phases)
+        return phase
+
+    monkeypatch.setattr(jobs, "_phase", next_phase)
+    monkeypatch.setattr(jobs.session, "sleep", lambda seconds: None)
+    monkeypatch.setattr(
+        "firstrung.archives.jobs.time", SimpleNamespace(monotonic=lambda: clock[0])
+    )
+    esa.failures = ["Filesystem quota exceeded for user anonymous"]
+    with pytest.raises(ServiceError, match=r"quota exceeded.*gave up"):
+        jobs.run(QUERY.adql(count=True), ["n"], 1)
 
 
 def test_a_service_that_finishes_nothing_is_left_soon(esa):

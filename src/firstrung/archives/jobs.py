@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 _UNDER_WAY = ("PENDING", "QUEUED", "EXECUTING", "HELD", "SUSPENDED", "UNKNOWN")
 _ENDED = ("COMPLETED", "ERROR", "ABORTED", "ARCHIVED")
 _TOO_LONG = re.compile(r"time.?out|timed out|execution (time|duration)", re.IGNORECASE)
-_LATE = 50  # Seconds after which a failure is put down to the limit, in any words.
+_LATE = 50  # Seconds of running after which any failure is put down to the limit.
 _VARIABLES = {"username": "GAIA_USER", "password": "GAIA_PASSWORD"}
 
 
@@ -133,9 +133,11 @@ class TapJobs(Client[Tap]):
                 raise TransientError("the job does not start")
 
     def _wait(self, job: str) -> None:
-        start, limit = time.monotonic(), self.service.job_timeout
+        start = queued = time.monotonic()
+        limit = self.service.job_timeout
         while (phase := self._retried(lambda: self._phase(job))) in _UNDER_WAY:
             waited = time.monotonic() - start
+            queued = start + waited if phase == "QUEUED" else queued
             if waited > limit:
                 raise ServiceError(f"the query timed out after {limit:g} s")
             self.session.sleep(min(0.05 + (self.service.pause + waited) / 5, 60))
@@ -146,7 +148,7 @@ class TapJobs(Client[Tap]):
         document = self._retried(lambda: self.session.get(job).text)
         message = re.search(r"message>(?:<!\[CDATA\[)?(.*?)(\]\]>)?</", document, re.S)
         reason = html.unescape(message[1]) if message else phase
-        slow = time.monotonic() - start > _LATE or _TOO_LONG.search(reason)
+        slow = time.monotonic() - queued > _LATE or _TOO_LONG.search(reason)
         kind = TimeLimitError if slow else TransientError
         raise kind(f"the query failed: {summary(reason)}")
 
