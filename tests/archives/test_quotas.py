@@ -210,6 +210,14 @@ def test_a_wrong_password_is_named_and_not_quoted(esa, mirror, account):
     assert esa.requests == ["login"] and not mirror.requests
 
 
+@pytest.mark.parametrize("login", [False, True])
+def test_an_account_is_suggested_where_it_would_be_used(esa, login):
+    esa.failures = ["Filesystem quota exceeded for user anonymous"] * 2
+    with pytest.raises(ServiceError, match="quota exceeded") as caught:
+        download(esa, login=login)
+    assert ("GAIA_USER" in str(caught.value)) == login
+
+
 def test_half_a_login_is_refused(esa, account, monkeypatch):
     monkeypatch.delenv("GAIA_PASSWORD")
     with pytest.raises(InputError, match="set both"):

@@ -51,7 +51,10 @@ class TapClient:
             except ServiceError as error:
                 _log.warning("%s", error)
                 failures.append(str(error))
-        raise ServiceError(". Then ".join(failures))
+        advice = ""
+        if self.service.takes_login and not harvests[0].jobs.has_account:
+            advice = ". A free account may help: set GAIA_USER and GAIA_PASSWORD"
+        raise ServiceError(". Then ".join(failures) + advice)
 
 
 class _Harvest:
