@@ -86,6 +86,22 @@ def test_reaches_the_exact_maximum_though_most_quiet_points_are_lost():
     )
 
 
+def test_a_tail_is_unbiased_though_each_axis_has_noise_of_its_own():
+    """The chance to be kept then varies several times over within a class of noise."""
+    generator, truth = np.random.default_rng(0), Mixture([1], [[0, 0]], [np.eye(2)])
+    variances = 10 ** generator.uniform(-1.5, 0.7, (500_000, 2))
+    values = generator.normal(0, np.sqrt(1 + variances))
+    kept = values[:, 0] > 2.5
+    data = values[kept], variances[kept, :, None] * np.eye(2)
+    fit = XD().fit(*data, selection=lambda points: points[:, 0] > 2.5)
+    exact, true = (
+        scores_beyond_plane(mixture, *data, NORMAL, 2.5)
+        for mixture in (fit.mixture_, truth)
+    )
+    assert exact.sum() > true.sum() - 1
+    assert (fit.score_samples(*data) - exact).std() < 0.08
+
+
 def test_scores_are_normalised_for_each_points_own_noise():
     values, noise = observe(THREE, 3000, right_half)
     fit = unmoved(THREE, values, noise, selection=right_half)

@@ -293,9 +293,7 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         if self.observer_:
             sieve = Sieve(points, components, self.observer_, self.settings_.seed)
             draws = draws_for(max(_LEAST_DRAWS, _DRAWS_A_POINT * points.count))
-            kept = sieve.completeness(components, draws)
-            for rows, share in zip(sieve.classes, kept, strict=True):
-                scores[rows] += sieve.log_chances[rows] - np.log(share)
+            scores += sieve.log_chances - np.log(sieve.completeness(components, draws))
         return scores
 
     def _total(self, *given: Any) -> tuple[float, float]:

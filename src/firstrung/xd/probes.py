@@ -3,12 +3,14 @@
 The selection S(x) is the chance that a point *observed* at x is in the sample. Given
 its noise C, a kept point has the density S(x) p(x | C) / Z(C), with Z = ∫ S p dx. Noisy
 points cross an edge more easily, so Z is found for each of several classes of noise.
+Within a class it is taken to be linear in the *traits* of the noise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +19,7 @@ from scipy.stats import qmc
 
 from firstrung.errors import FitError, InputError
 from firstrung.numerics.arrays import numbers_in
+from firstrung.numerics.blas import plain_blas
 from firstrung.xd.gaussians import eliminate, record_slots, to_records
 from firstrung.xd.inference import kernel_scores
 from firstrung.xd.kernel import BLOCK, aligned
@@ -88,6 +91,24 @@ class Probes:
     background: Floats
 
 
+class _Lot(NamedTuple):
+    """What M draws need that does not depend on the mixture.
+
+    Attributes:
+        records: of the points whose noise they borrow, (W, M).
+        traits: of that noise, (T, M).
+        numbers: for each draw, one uniform number and some normal ones.
+        edges: of the classes among the draws.
+        background: each class's Z for the background alone.
+    """
+
+    records: Floats
+    traits: Floats
+    numbers: Floats
+    edges: Rows
+    background: Floats
+
+
 class Sieve:
     """A selection, and the noise of the points that it let through.
 
@@ -113,21 +134,22 @@ class Sieve:
         self.mean_log_chance = float(np.average(counted, weights=points.weights))
         self._records = points.in_order(points.double.records).T.copy()
         typical = np.tensordot(components.weights, components.covariances, 1)
-        most = 1 if observer.noise_at else most
-        self.classes = _noise_classes(self._records, np.diag(typical), most)
+        traits = _noise_traits(self._records, np.diag(typical))
+        self._traits = traits[:0] if observer.noise_at else traits
+        self.classes = _noise_classes(self._traits, points.weights, most)
         self.shares = np.array([points.weights[rows].sum() for rows in self.classes])
         self.shares /= self.shares.sum()
         self._lot = lru_cache(1)(self._new_lot)
 
     def completeness(self, components: Components, size: int) -> Floats:
-        """Z of each class."""
-        edges, background = self._lot(size)[2:]
-        kept = np.add.reduceat(self._draw(components, size)[1], edges[:-1])
-        share = components.background
-        total = (1 - share) * kept / np.diff(edges) + share * background
-        if not total.all():
+        """Z of each point, (N,)."""
+        found = np.empty(self.points.count)
+        fits = self._regress(self._draw(components, size)[1], components.background)
+        for rows, (level, line) in zip(self.classes, fits, strict=True):
+            found[rows] = level * line(self._traits.take(rows, axis=1))
+        if not found.all():
             raise FitError(UNSEEN)
-        return total
+        return found
 
     def probes(self, components: Components, size: int) -> Probes:
         """`size` draws around `components`; half are shared equally among them."""
@@ -140,25 +162,57 @@ class Sieve:
             # drawn just as the sample was make the same error, and it cancels.
             proposal = components._replace(background=0.0)
         records, kept = self._draw(proposal, size)
-        edges, background = self._lot(size)[2:]
-        lanes = []
-        for first, last in pairwise(edges):
-            records[0, first:last] = kept[first:last] / (last - first)
+        lot, lanes = self._lot(size), []
+        for first, last in pairwise(lot.edges):
             rows = first + np.flatnonzero(kept[first:last])
             lanes.append(np.concatenate([rows, np.full(-len(rows) % BLOCK, -1)]))
         rows = np.concatenate(lanes).reshape(-1, BLOCK)
         dealt = aligned((len(rows), len(records), BLOCK), np.float64)
         dealt[:] = records[:, rows].swapaxes(0, 1)
-        dealt[:, 0] *= rows >= 0
         totals, nothing = np.zeros((len(rows), 2)), np.empty((len(rows), 0, BLOCK))
         blocks = Blocks(dealt, totals, nothing, nothing)
-        blocks = replace(blocks, rivals=kernel_scores(blocks, proposal))
+        rivals = kernel_scores(blocks, proposal)
+        own = kernel_scores(blocks, components._replace(background=0.0))
+        seen, real = np.zeros(size), rows >= 0
+        seen[rows[real]] = kept[rows[real]] * np.exp(own - rivals)[real]
+        worth = self._worth(seen, components.background)
+        dealt[:, 0] = (kept * worth)[rows] * real
+        background = lot.background * np.add.reduceat(worth, lot.edges[:-1])
         ends = np.cumsum([len(lane) // BLOCK for lane in lanes])
-        return Probes(blocks, [0, *ends.tolist()], background)
+        return Probes(replace(blocks, rivals=rivals), [0, *ends.tolist()], background)
+
+    def _worth(self, kept: Floats, share: float) -> Floats:
+        """Each draw's weight in its class, from the arguments of `_regress`.
+
+        The sample is rich in the noise that is most often kept. Unless 1/Z undoes
+        that, such noise counts twice, and the fit is drawn towards what is seen.
+        """
+        lot, parts = self._lot(len(kept)), []
+        fits = self._regress(kept, share)
+        for ends, (_, line) in zip(pairwise(lot.edges), fits, strict=True):
+            factors = line(lot.traits[:, slice(*ends)])
+            parts.append(np.exp(np.log(factors).mean()) / (factors * len(factors)))
+        return np.concatenate(parts)
+
+    def _regress(
+        self, kept: Floats, share: float
+    ) -> Iterator[tuple[float, Callable[[Floats], Floats]]]:
+        """Each class's Z, and the factor on it as a function of traits.
+
+        Args:
+            kept: S of each draw from the components.
+            share: of the background.
+        """
+        lot = self._lot(len(kept))
+        for ends, uniform in zip(pairwise(lot.edges), lot.background, strict=True):
+            part = slice(*ends)
+            seen = (1 - share) * kept[part] + share * uniform
+            yield seen.mean(), _line(lot.traits[:, part], seen / (seen.mean() or 1))
 
     def _draw(self, components: Components, size: int) -> tuple[Floats, Floats]:
         """Noisy draws as records (W, M), and S of each."""
-        records, (picks, *normals) = self._lot(size)[:2]
+        lot = self._lot(size)
+        records, (picks, *normals) = lot.records, lot.numbers
         chosen = components.weights.cumsum()[:-1].searchsorted(picks)
         drawn = to_records(*components[:3]).T.take(chosen, axis=1)
         dimension = self.points.dimension
@@ -185,13 +239,7 @@ class Sieve:
         except InputError as error:
             raise InputError(f"noise_at: {error}") from None
 
-    def _new_lot(self, size: int) -> tuple[Floats, Floats, Rows, Floats]:
-        """What does not depend on the mixture.
-
-        That is the points whose noise the draws borrow, (W, M); for each draw, one
-        uniform number and some normal ones; the edges of the classes among the draws;
-        and the background's Z.
-        """
+    def _new_lot(self, size: int) -> _Lot:
         shares = self.shares + 0.25 / len(self.shares)  # A small class needs some too.
         edges = np.append(0, np.rint(size * shares.cumsum() / shares.sum())).astype(int)
         donors = []
@@ -199,7 +247,10 @@ class Sieve:
             weights = self.points.weights[rows].cumsum()
             places = (np.arange(count) + 0.5) / count * weights[-1]
             donors.append(rows[weights.searchsorted(places)])
-        records = self._records.take(np.concatenate(donors), axis=1)
+        records, traits = (
+            table.take(np.concatenate(donors), axis=1)
+            for table in (self._records, self._traits)
+        )
         dimension = self.points.dimension
         normals = dimension * (2 if self.observer.noise_at else 1)
         uniform = qmc.Sobol(1 + normals, rng=self.seed).random(size).T
@@ -211,7 +262,7 @@ class Sieve:
             kept = self.observer.chances(spread.T)
             background = np.add.reduceat(kept, edges[:-1]) / np.diff(edges)
         numbers = np.vstack([uniform[:1], ndtri(uniform[1:] + 2.0**-31)])
-        return records, numbers, edges, background
+        return _Lot(records, traits, numbers, edges, background)
 
 
 def refuse_projection(points: Points) -> None:
@@ -239,16 +290,34 @@ def _missing(records: Floats, dimension: int) -> NDArray[np.bool_]:
     return records[np.diag(record_slots(dimension))] == UNKNOWN[np.float64]
 
 
-def _noise_classes(records: Floats, variances: Floats, most: int) -> list[Rows]:
-    """Halve the most varied class, again and again. Each keeps some weight."""
+def _line(traits: Floats, heights: Floats) -> Callable[[Floats], Floats]:
+    """Least squares for `heights` of mean 1, with a prior of 0 ± 1 on each slope."""
+    middle = traits.mean(axis=1, keepdims=True)
+    offsets = traits - middle
+    prior = (heights.var() + _ALIKE**2) * np.eye(len(traits))
+    with plain_blas():
+        slopes = np.linalg.solve(offsets @ offsets.T + prior, offsets @ heights)
+    return lambda at: np.maximum(1 + np.einsum("t,tn", slopes, at - middle), 0.2)
+
+
+def _noise_traits(records: Floats, variances: Floats) -> Floats:
+    """The observed ln variances and correlations, (T, N), of those that vary."""
     slots = record_slots(len(variances))
     widths = np.sqrt(records[np.diag(slots)] + variances[:, None])
     rows, columns = np.tril_indices(len(variances), -1)
     correlations = records[slots[rows, columns]] / (widths[rows] * widths[columns])
     traits = np.vstack([2 * np.log(widths), correlations])
+    return traits[np.ptp(traits, axis=1) > 0]
+
+
+def _noise_classes(traits: Floats, all_weights: Floats, most: int) -> list[Rows]:
+    """Halve the most varied class, again and again. Each keeps some weight."""
+    classes = [np.arange(len(all_weights))]
+    if not len(traits):
+        return classes
 
     def halves(members: Rows) -> tuple[float, list[Rows]]:
-        own, weights = traits.take(members, axis=1), records[0].take(members)
+        own, weights = traits.take(members, axis=1), all_weights.take(members)
         own -= np.einsum("tn,n", own, weights)[:, None] / weights.sum()
         squares = np.einsum("tn,tn,n->t", own, own, weights)
         upper = own[squares.argmax()] > 0
@@ -258,7 +327,6 @@ def _noise_classes(records: Floats, variances: Floats, most: int) -> list[Rows]:
             members.compress(~upper),
         ]
 
-    classes = [np.arange(records.shape[1])]
     splits = [halves(classes[0])]
     while len(classes) < most and any(gain for gain, _ in splits):
         worst = int(np.argmax([gain for gain, _ in splits]))

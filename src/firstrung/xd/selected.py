@@ -153,10 +153,9 @@ class SelectedFitter(Fitter):
         jury, draws = self.points.double[self._minibatch(8 * size)], self._draws(size)
 
         def score(rival: Components) -> float:
-            kept = self._sieve.completeness(rival, draws)
-            return expect(jury, rival).log_likelihood - self._sieve.shares @ np.log(
-                kept
-            )
+            logs = np.log(self._sieve.completeness(rival, draws))
+            lost = np.average(logs, weights=self.points.weights)
+            return expect(jury, rival).log_likelihood - lost
 
         return max(rivals, key=score)
 
