@@ -309,6 +309,28 @@ def test_only_what_exists_can_be_fixed(fixed):
         held_parts(fixed, 3)
 
 
+@pytest.mark.parametrize("regulariser", [None, 1e-3])
+def test_reaches_the_maximum_though_noise_swamps_the_signal(regulariser):
+    """With one noise for all, it is the sample's covariance less that noise."""
+    generator = np.random.default_rng(5)
+    true = generator.multivariate_normal([3, -1], [[1, 0.5], [0.5, 1]], 100_000)
+    values = generator.normal(true, np.sqrt(20))
+    fit = XD(regulariser=regulariser).fit(values, np.full(values.shape, 20))
+    expected = np.cov(values.T) - 20 * np.eye(2)
+    assert_allclose(fit.mixture_.covariances[0], expected, atol=0.02)
+    assert fit.report_.converged
+
+
+def test_reaches_the_maximum_though_an_axis_is_seldom_measured():
+    """Its slope on the other axis is then that of the complete rows."""
+    generator = np.random.default_rng(5)
+    values = generator.multivariate_normal([3, -1], [[1, 0.7], [0.7, 1]], 100_000)
+    values[300:, 1] = np.nan
+    found = XD().fit(values).mixture_.covariances[0]
+    slope = np.polyfit(*values[:300].T, 1)[0]
+    assert found[0, 1] / found[0, 0] == pytest.approx(slope, abs=0.01)
+
+
 def test_a_step_with_a_background():
     mixture, values, noise = random_problem(2, 2)
     box = np.quantile(values, [0.05, 0.9], axis=0)

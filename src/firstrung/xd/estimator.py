@@ -13,6 +13,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
+from firstrung.xd.climbing import ClimbingFitter
 from firstrung.xd.columns import (
     in_units,
     measurements,
@@ -25,7 +26,6 @@ from firstrung.xd.inference import log_likelihoods, memberships, posterior_momen
 from firstrung.xd.mixture import Floats, Mixture
 from firstrung.xd.points import Points
 from firstrung.xd.probes import Observer, OfPoints, Sieve, draws_for
-from firstrung.xd.schedule import Fitter
 from firstrung.xd.selected import SelectedFitter
 from firstrung.xd.steps import Components
 from firstrung.xd.stored import StoredXD
@@ -97,7 +97,9 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         if start is None:
             points.check_all_axes_seen()
         observer = _observer(selection, noise_at)
-        schedule = partial(SelectedFitter, observer=observer) if observer else Fitter
+        schedule = (
+            partial(SelectedFitter, observer=observer) if observer else ClimbingFitter
+        )
         fitted = fit_mixture(settings, points, start, schedule)
         self.mixture_, self.background_share_, self.report_ = fitted
         self.units_, self.names_ = units, names_of(values)

@@ -49,6 +49,7 @@ class Fitter:
     on_step: Callable[[float, float], None]
     passes: float = 0.0
     history: list[float] = field(default_factory=list)
+    latest: Expectation = field(init=False)  # Of the last full pass.
 
     def search(self, components: Components, rounds: int) -> Components:
         """Come near a good maximum, in many cheap steps on few points."""
@@ -99,7 +100,7 @@ class Fitter:
         previous = -math.inf
         for _ in range(limit):
             was_single = self.single
-            seen = self._expect(slice(None), components)
+            self.latest = seen = self._expect(slice(None), components)
             gain = seen.log_likelihood - previous
             previous = seen.log_likelihood
             self.history.append(previous)

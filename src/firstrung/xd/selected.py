@@ -7,13 +7,12 @@ quasi-Newton steps as far as those probes can be trusted.
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from firstrung.errors import FitError, InputError
-from firstrung.numerics.blas import plain_blas
-from firstrung.xd.gaussians import record_slots, to_records
+from firstrung.xd.climbing import ClimbingFitter
 from firstrung.xd.kernel import BLOCK
 from firstrung.xd.mixture import Floats
 from firstrung.xd.points import Blocks
@@ -25,19 +24,15 @@ from firstrung.xd.probes import (
     draws_for,
     refuse_projection,
 )
-from firstrung.xd.schedule import CONVERGED, OUT_OF_PASSES, Fitter, smallest_minibatch
+from firstrung.xd.schedule import CONVERGED, OUT_OF_PASSES, smallest_minibatch
 from firstrung.xd.starts import merge_to, split_all
 from firstrung.xd.steps import (
     THINNEST,
     Components,
-    Restraint,
     expect,
-    least_widths,
     sum_chunks,
 )
 
-# How far a round may go: in ln weight, and in a component's observed widths.
-_REACH = {"weight": 1.0, "mean": 0.6, "width": 0.25}
 _PROBES_A_POINT = 4 / 3  # At least: their number is rounded up to a power of two.
 _LEAST_KEPT = 5e-4  # Less leaves too few probes to trust.
 _ROUGH_STEPS = 12
@@ -45,71 +40,8 @@ _ROUGH_ROUNDS = 2
 _ROUGH_CLASSES = 4
 
 
-class Neighbourhood:
-    """The mixtures near one, as offsets in which the likelihood is roughly round.
-
-    Each component has a row: ln weight, mean, and a triangle that is added to the root
-    of its covariance above the floor. A last number moves the background's ln odds.
-    """
-
-    def __init__(
-        self, origin: Components, members: Floats, noise: Floats, restraint: Restraint
-    ) -> None:
-        count, self.dimension = origin.means.shape
-        self.origin = origin
-        self.widths = np.linalg.cholesky(origin.covariances + np.diag(noise))
-        least = least_widths(origin.covariances, restraint.floor) ** 2
-        floors = least[:, None] * np.eye(self.dimension)
-        values, vectors = np.linalg.eigh(origin.covariances - floors)
-        # A root of zero has no gradient, and would never leave the floor.
-        values = np.maximum(values, 0.01 * least.min(axis=1, keepdims=True))
-        self.roots = np.linalg.qr((vectors * np.sqrt(values)[:, None]).mT).R.mT
-        self.base = origin.covariances - self.roots @ self.roots.mT
-        self.free = np.ones((3, count), bool)
-        if restraint.held:
-            self.free = ~np.array(restraint.held)
-        reach = np.column_stack(
-            [
-                _REACH["weight"] * self.free[0],
-                _REACH["mean"] * np.outer(self.free[1], np.ones(self.dimension)),
-                _REACH["width"] * np.outer(self.free[2], np.tri(self.dimension)),
-            ]
-        )
-        rest = max(origin.background * (1 - origin.background), 1e-4)
-        self.units = (
-            np.append(np.maximum(members, 1e-3 / count).repeat(reach.shape[1]), rest)
-            ** -0.5
-        )
-        self.reach = np.append(reach, restraint.free_background) / self.units
-        self.units *= self.reach > 0
-
-    def at(self, offsets: Floats) -> tuple[Components, Floats]:
-        """The mixture there, and the roots of its covariances."""
-        weights, means, _, background = self.origin
-        offsets = offsets * self.units
-        rows, free = offsets[:-1].reshape(len(weights), -1), self.free[0]
-        moved = weights * np.exp(rows[:, 0])
-        if moved[free].any():
-            moved[free] *= weights[free].sum() / moved[free].sum()
-        means = means + np.matvec(self.widths, rows[:, 1 : 1 + self.dimension])
-        triangles = rows[:, 1 + self.dimension :].reshape(self.widths.shape)
-        roots = self.roots + self.widths @ triangles
-        more = background * math.expm1(offsets[-1])
-        background = (background + more) / (1 + more)
-        return Components(moved, means, self.base + roots @ roots.mT, background), roots
-
-    def gradient(self, sums: Floats, weights: Floats, roots: Floats) -> Floats:
-        """By the offsets, from records of that by ln weight, mean and V / 2."""
-        gains, free = sums[:, 0], self.free[0]
-        level = gains[free].sum() / (weights[free].sum() or 1)
-        means = np.vecmat(sums[:, 1 : 1 + self.dimension], self.widths)
-        triangles = self.widths.mT @ sums[:, record_slots(self.dimension)] @ roots
-        rows = [gains - level * weights, means, triangles.reshape(len(gains), -1)]
-        return np.append(np.column_stack(rows), -gains.sum()) * self.units
-
-
 @dataclass
-class SelectedFitter(Fitter):
+class SelectedFitter(ClimbingFitter):
     """Maximises Σ ln [p(x | C) / Z(C)] + Σ ln Z_k, with Z_k of component k alone.
 
     The second sum is a prior worth one point for each component. Without it, a few
@@ -130,7 +62,6 @@ class SelectedFitter(Fitter):
             )
         self._kept, self._stride, self._last = 1.0, 1.0, np.zeros(0)
         self._seed = int(self.generator.integers(2**31))
-        self._count = max(points.weights.sum(), np.count_nonzero(points.weights))
 
     def search(self, components: Components, rounds: int) -> Components:
         size = smallest_minibatch(components)
@@ -208,30 +139,9 @@ class SelectedFitter(Fitter):
         if not seen.weight:
             return components, math.inf
         probes = self._sieve.probes(components, draws)
-        members = seen.sums[:, 0] / seen.weight
-        near = Neighbourhood(
-            components, members, self.points.usual_noise, self.restraint
-        )
-        regulariser = self.restraint.regulariser
-        made_up = regulariser(components.means) if regulariser else None
-        heights: list[float] = []
-
-        def loss(offsets: Floats) -> tuple[float, Floats]:
-            moved, roots = near.at(offsets)
-            height, sums = self._posterior(blocks, probes, moved, made_up)
-            heights.append(height)
-            return heights[0] - height, -near.gradient(sums, moved.weights, roots)
-
-        with plain_blas():
-            best = minimize(
-                loss,
-                np.zeros(len(near.reach)),
-                jac=True,
-                method="L-BFGS-B",
-                bounds=Bounds(-near.reach, near.reach),
-                options={"maxfun": steps, "ftol": tolerance, "gtol": 0, "maxcor": 20},
-            )
-        return self.floored(near.at(self._damped(best.x))[0]), -best.fun
+        height = partial(self._posterior, blocks, probes)
+        offsets, near, gain = self._climb(components, seen, height, steps, tolerance)
+        return self.floored(near.at(self._damped(offsets))[0]), gain
 
     def _damped(self, offsets: Floats) -> Floats:
         """With `noise_at`, the probes' noise follows the mixture: rounds can swing."""
@@ -242,11 +152,7 @@ class SelectedFitter(Fitter):
         return self._stride * offsets
 
     def _posterior(
-        self,
-        blocks: Blocks,
-        probes: Probes,
-        components: Components,
-        made_up: Floats | None,
+        self, blocks: Blocks, probes: Probes, components: Components
     ) -> tuple[float, Floats]:
         """The ln posterior for each point, and records of its gradient."""
         seen, shares = expect(blocks, components), self._sieve.shares
@@ -263,12 +169,6 @@ class SelectedFitter(Fitter):
         alone[:, 0] += THINNEST
         prior = np.log(alone[:, 0]).sum()
         gradient[:, 1:] += alone[:, 1:] / alone[:, :1] / self._count
-        if made_up is not None:
-            inverses = np.linalg.inv(components.covariances)
-            prior += np.linalg.slogdet(inverses)[1].sum() / 2
-            prior -= np.einsum("kii,ki", inverses, made_up) / 2
-            pulls = inverses * made_up[:, None, :] @ inverses - inverses
-            gradient += to_records(0 * amounts, 0 * made_up, pulls) / self._count
 
         work = len(blocks) / self.points.block_count
         self.passes += work
