@@ -85,6 +85,16 @@ def test_axes_of_very_unequal_size_are_each_found():
     assert_same(XD().fit(values, projection=projection).mixture_, truth, 0.07)
 
 
+@pytest.mark.parametrize("size", [1e-6, 1e7])
+def test_an_axis_is_scaled_though_only_every_other_row_sees_it(size):
+    truth = Mixture([1], [[0, 0, 0]], [size**2 * np.eye(3)])
+    true, projection = truth.sample(10_000), np.eye(3)[[[0, 1], [1, 2]] * 5000]
+    fit = XD().fit(np.matvec(projection, true), projection=projection)
+    assert_allclose(fit.mixture_.frame()[1], size, rtol=0.04)
+    true[::2, 1] = np.nan
+    assert_allclose(XD().fit(true[:, :2]).mixture_.frame()[1], size, rtol=0.04)
+
+
 def test_the_manuals_hipparcos_stars_have_the_moments_of_dehnen_and_binney():
     """Their (1998) deprojection is linear, and knows no Gaussians.
 

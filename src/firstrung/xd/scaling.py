@@ -5,13 +5,17 @@ import numpy as np
 from firstrung.xd.mixture import Floats
 
 SAMPLE = 8192
+_FEW = 16
 
 
 def middle_and_spread(values: Floats) -> Floats:
     """A robust centre and a positive width of each column, (2, D), from a sample."""
     frame = np.array([np.zeros(values.shape[1]), np.ones(values.shape[1])])
     for axis, column in enumerate(values[:: 1 + len(values) // SAMPLE].T):
-        if len(known := column[np.isfinite(column)]):
+        known = column[np.isfinite(column)]
+        if len(known) < _FEW:  # The sample may miss a column that is seldom known.
+            known = values[np.isfinite(values[:, axis]), axis]
+        if len(known):
             low, middle, high = np.quantile(known, [0.16, 0.5, 0.84])
             width = (high - low) / 2 or np.ptp(known) or 1e-3 * abs(middle) or 1.0
             frame[:, axis] = middle, width
@@ -35,7 +39,8 @@ def frame_behind(values: Floats, variances: Floats, projection: Floats) -> Float
     In turn, the centre is fitted by least squares with far and noisy values weighed
     down, and each axis is scaled by the residuals of the rows that lie along it.
     """
-    some = slice(None, None, 1 + len(values) // SAMPLE)
+    # Not at even steps, since rows may take turns in what they see.
+    some = np.random.default_rng(0).choice(len(values), min(len(values), SAMPLE), False)
     usable = np.isfinite(values[some] + variances[some]) & projection[some].any(axis=2)
     values, variances, rows = (a[some][usable] for a in (values, variances, projection))
     frame = np.outer([0.0, 1.0], np.ones(rows.shape[1]))
