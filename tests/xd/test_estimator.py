@@ -174,6 +174,46 @@ def test_later_columns_and_settings_are_held_to_those_of_the_fit():
     assert_allclose(wide.mixture_.covariances[0], 81 * np.eye(2), atol=1e-9)
 
 
+@pytest.mark.parametrize("unit", ["mag(AB)", "dex(cm/s2)", "[Sun]"])
+def test_logarithmic_and_unknown_units_are_fitted(unit):
+    values, noise = three_clusters(200)
+    table = Table(values, units=[units.Unit(unit, parse_strict="silent"), "K"])
+    expected = XD().fit(values, noise).score(values, noise)
+    assert XD().fit(table, noise).score(table, noise) == pytest.approx(expected)
+
+
+def test_logarithms_are_converted_by_a_shift():
+    values, noise = three_clusters(200)
+    fit = XD(floor=0.1 * units.dex).fit(values * units.dex(units.cm), noise)
+    found = fit.score((values - 2) * units.dex(units.m), noise * units.dex**2)
+    assert found == pytest.approx(fit.score(values, noise))
+    with pytest.raises(InputError, match="not convertible"):
+        fit.score(10**values * units.cm, noise)
+
+
+def test_a_list_may_give_each_column_a_unit_of_its_own():
+    values, noise = three_clusters(200)
+    table, pc = QTable(values, names=["r", "z"], units=["kpc", "pc"]), units.pc
+    fit = XD(floor=[3000 * pc, 3 * pc], background=[[0 * pc] * 2, [9 * pc] * 2])
+    assert_allclose(fit.fit(table, noise).settings_.background, [[0, 0], [0.009, 9]])
+    assert_allclose(fit.mixture_.frame()[1], 3)
+    fit = XD().fit(table, noise)
+    expected = fit.condition([np.nan, 2], [0, 1]).means
+    for variance in (1e-6, 1 * pc**2):
+        found = fit.condition([np.nan, 0.002 * units.kpc], [0, variance])
+        assert_allclose(found.means, expected)
+    with pytest.raises(InputError, match="floor has a unit"):
+        XD(floor=3 * pc).fit(values)
+
+
+def test_named_noise_and_conditions_must_be_in_the_order_of_the_values():
+    table = pd.DataFrame(three_clusters(200)[0], columns=["x", "y"])
+    with pytest.raises(InputError, match="in the order"):
+        XD().fit(table, table[["y", "x"]] ** 2)
+    with pytest.raises(InputError, match="columns must be"):
+        XD().fit(table).condition(pd.Series({"y": 2, "x": np.nan}))
+
+
 def test_is_saved_and_loaded_whole(tmp_path):
     def everything(points):
         return np.full(len(points), 0.5)

@@ -13,7 +13,7 @@ def numbers_in(unit: str, values: Any) -> NDArray[np.float64]:
     numbers = np.asarray(values, dtype=float)
     if unit and getattr(values, "unit", None):
         try:
-            numbers = numbers * values.unit.to(unit)
+            numbers = values.unit.to(unit, numbers)
         except ValueError as error:
             raise InputError(str(error)) from None
     mask = getattr(values, "mask", None)  # That of pandas is a method.

@@ -15,7 +15,8 @@ from firstrung.errors import FitError, InputError
 from firstrung.files import PathLike
 from firstrung.xd.climbing import ClimbingFitter
 from firstrung.xd.columns import (
-    in_units,
+    alongside,
+    differences,
     measurements,
     names_of,
     pure_numbers,
@@ -198,7 +199,9 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
 
     def condition(self, values: ArrayLike, noise: ArrayLike | None = None) -> Mixture:
         """The mixture on the axes that one point (D,) lacks, given the others."""
-        return self._fitted().conditional(*measurements(values, noise, self.units_))
+        mixture = self._fitted()
+        self._check_names(values)
+        return mixture.conditional(*measurements(values, noise, self.units_))
 
     def sample(self, n_samples: int = 1, seed: int | None = None) -> Floats:
         """Draws (n_samples, D) from the components, with no noise and no selection."""
@@ -261,25 +264,31 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
 
     def _settings(self, units: list[Any]) -> FitSettings:
         """With plain numbers in `units`."""
-        given, box = self.regulariser, self.background
+        given, widths = self.regulariser, differences(units)
+        if not callable(given):
+            given = alongside("regulariser", given, widths, 2)
         return replace(
             FitSettings(**self.get_params(deep=False)),
-            floor=in_units(self.floor, units),
-            regulariser=given if callable(given) else in_units(given, units, 2),
-            background=in_units(box, units),
+            floor=alongside("floor", self.floor, widths),
+            regulariser=given,
+            background=alongside("background", self.background, units),
         )
+
+    def _check_names(self, values: Any) -> None:
+        if self.names_ and (names := names_of(values)) and names != self.names_:
+            raise InputError(f"the columns must be {self.names_}, not {names}")
 
     def _points(
         self, values: Any, noise: Any, weights: Any, projection: Any
     ) -> tuple[Points, Components]:
-        mixture, names = self._fitted(), names_of(values)
+        mixture = self._fitted()
         if self.projected_ and projection is None:
             raise InputError(
                 "this XD was fitted with a projection, and needs one here too; "
                 "scikit-learn hands it on if enable_metadata_routing is set"
             )
-        if names and self.names_ and names != self.names_ and projection is None:
-            raise InputError(f"the columns must be {self.names_}, not {names}")
+        if projection is None:
+            self._check_names(values)
         points = Points(
             *measurements(values, noise, self.units_),
             pure_numbers("weights", weights),
