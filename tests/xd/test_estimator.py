@@ -159,6 +159,12 @@ def test_whatever_lies_under_a_mask_is_missing():
         assert_allclose(fit.score_samples(*data), expected, atol=1e-9)
 
 
+def test_a_row_with_no_value_leaves_the_bic_as_it_is():
+    values = three_clusters(200)[0]
+    fit, padded = XD().fit(values), np.vstack([values, np.nan * values])
+    assert fit.bic(padded) == pytest.approx(fit.bic(values))
+
+
 def test_later_columns_and_settings_are_held_to_those_of_the_fit():
     values, noise = three_clusters(200)
     table = QTable(values, names=["x", "t"], units=["m", "s"])

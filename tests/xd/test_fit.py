@@ -238,6 +238,8 @@ def test_a_large_fall_is_an_error(monkeypatch):
         ({"noise": -np.ones((5, 2))}, "row 0"),
         ({"noise": np.full((5, 2), np.nan)}, "row 0"),
         ({"noise": np.tile([[1, 2], [2, 1]], (5, 1, 1))}, "row 0"),
+        ({"noise": np.tile([[1, 0.9], [0, 1]], (5, 1, 1))}, "symmetric"),
+        ({"start": ([1], [[0, 0]], [np.eye(2)])}, "must be a Mixture"),
         ({"weights": [1, 1, -1, 1, 1]}, "row 2"),
         ({"weights": np.zeros(5)}, "not all zero"),
         ({"values": np.full((5, 2), [1, np.nan])}, "only 1 of 2 dimensions"),
@@ -267,6 +269,8 @@ def test_bad_input_is_named(change, message):
     [
         ({"n_components": 1.5}, "components, not 1.5"),
         ({"floor": [1, 2, 3]}, "floor must be"),
+        ({"regulariser": -1}, "regulariser must be"),
+        ({"regulariser": [1, 2, 3]}, "regulariser must be"),
         ({"fixed": "means"}, "from start"),
         ({"background": [[0, 0], [1, 0]]}, "lower and the upper corner"),
         ({"background_share": 0.1}, "needs a background"),
@@ -303,7 +307,10 @@ def test_what_is_fixed_stays_and_the_rest_is_the_most_likely(fixed, parameters):
     assert fit.bic(values, noise) == pytest.approx(deviance + np.log(300) * parameters)
 
 
-@pytest.mark.parametrize("fixed", ["mean", [3], {"means": [0.5]}, True])
+@pytest.mark.parametrize(
+    "fixed",
+    ["mean", [3], {"means": [0.5]}, True, {"means": [1, 0, 0]}, {"means": None}],
+)
 def test_only_what_exists_can_be_fixed(fixed):
     with pytest.raises(InputError, match="components from 0 to 2"):
         held_parts(fixed, 3)

@@ -84,8 +84,8 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
                 sample. It acts after the noise, and not with a projection.
             noise_at: gives the `noise` of true points (M, D), for a selection of points
                 whose noise depends on where they lie.
-            start: a mixture near the answer, which full passes then refine. It sets
-                the number of components.
+            start: a mixture near the answer, in the units of the values, which full
+                passes then refine. It sets the number of components.
         """
         units = units_of(values)
         settings = self._settings(units)
@@ -129,8 +129,8 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         projection: ArrayLike | None = None,
     ) -> float:
         """The weighted mean of `score_samples`."""
-        total, count = self._total(values, noise, weights, projection)
-        return total / count
+        total, points = self._total(values, noise, weights, projection)
+        return total / float(points.weights.sum())
 
     def bic(
         self,
@@ -140,7 +140,8 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
         projection: ArrayLike | None = None,
     ) -> float:
         """−2 ln L + `n_parameters_` ln N; the lower the better."""
-        total, count = self._total(values, noise, weights, projection)
+        total, points = self._total(values, noise, weights, projection)
+        count = points.weights[~np.isnan(points.values).all(axis=1)].sum()
         return -2 * total + self.n_parameters_ * float(np.log(count))
 
     def aic(
@@ -307,11 +308,11 @@ class XD(FitSettings, DensityMixin, BaseEstimator):
             scores += sieve.log_chances - np.log(sieve.completeness(components, draws))
         return scores
 
-    def _total(self, *given: Any) -> tuple[float, float]:
-        """ln L, and the summed weight."""
+    def _total(self, *given: Any) -> tuple[float, Points]:
+        """ln L, and the points."""
         points, components = self._points(*given)
         counted = np.where(points.weights > 0, self._scores(points, components), 0)
-        return float((counted * points.weights).sum()), float(points.weights.sum())
+        return float((counted * points.weights).sum()), points
 
 
 def _observer(selection: Any, noise_at: Any) -> Observer | None:

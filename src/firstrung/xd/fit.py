@@ -141,17 +141,22 @@ def held_parts(fixed: Any, count: int) -> Held:
             else:
                 fixed = dict.fromkeys(Held._fields, parts)
         for name, chosen in fixed.items():
-            flags[Held._fields.index(name), chosen] = True
+            part = flags[Held._fields.index(name)]
+            part[np.array(chosen) if np.size(chosen) else []] = True
+            if np.asarray(chosen).dtype != bool and part.sum() != np.size(chosen):
+                raise ValueError  # Such as flags of 0 and 1, as in Bovy's code.
     except (IndexError, ValueError):
         raise InputError(
             f"fixed takes weights, means, covariances and components from 0 to "
-            f"{count - 1}, not {fixed}"
+            f"{count - 1}, each once, not {fixed}"
         ) from None
     return Held(*flags)
 
 
 def _check(settings: FitSettings, points: Points, start: Mixture | None) -> None:
     count, most = settings.n_components, min(points.count, MAX_COMPONENTS)
+    if not isinstance(start, Mixture | None):
+        raise InputError("start must be a Mixture(weights, means, covariances)")
     if start is not None:
         points.check_dimension(start)
     elif not (isinstance(count, Integral) and 1 <= count <= most):
@@ -183,8 +188,12 @@ def _restraint(
         )
 
     def regulariser(means: Floats) -> Floats:
-        variances = given(means * scale + centre) if callable(given) else given
-        return np.broadcast_to(np.asarray(variances) / scale**2, means.shape)
+        found = np.asarray(given(means * scale + centre) if callable(given) else given)
+        if found.shape[-1:] not in ((), (1,), scale.shape) or not (found >= 0).all():
+            raise InputError(
+                f"regulariser must be one variance or {len(scale)}, none negative"
+            )
+        return np.broadcast_to(found / scale**2, means.shape)
 
     holding = start is not None and settings.fixed is not None
     return Restraint(

@@ -202,9 +202,10 @@ class Points:
         row = min(thread_map(deal, range(0, self.block_count, _BLOCKS_A_TASK)))
         if row < self.count:
             raise InputError(
-                f"row {row}: values must be finite or NaN, noise a finite covariance "
-                f"and weights finite and not negative; found {self.values[row]}, "
-                f"{self.noise[row].tolist()} and {self.weights[row]}"
+                f"row {row}: values must be finite or NaN, noise a finite, symmetric "
+                "covariance and weights finite and not negative; found "
+                f"{self.values[row]}, {self.noise[row].tolist()} and "
+                f"{self.weights[row]}"
             )
         return Blocks(*filled, np.empty((self.block_count, 0, BLOCK), real))
 
@@ -317,6 +318,8 @@ def _deal(
                         cross = noise[row, i * dimension + j] if both else 0.0
                         limit = 1.000001 * variance * noise[row, j * step]
                         good &= not both or cross * cross <= limit
+                        skew = cross - noise[row, j * dimension + i] if both else 0.0
+                        good &= not both or skew * skew <= 1e-8 * limit
                         records[b, slot + j, lane] = cross * inverse[i] * inverse[j]
                     variance *= inverse[i] * inverse[i]
                     records[b, slot + i, lane] = variance if known else unknown

@@ -138,7 +138,10 @@ class Fitter:
         seen = expect(blocks, components)
         if math.isnan(seen.log_likelihood):
             if not self.single:
-                raise FitError("the likelihood overflows: some values are absurd")
+                raise FitError(
+                    "the likelihood overflows: some values are absurd, or have no "
+                    "noise and a row of the projection that is zero or repeats others"
+                )
             self.single = False
             return self._expect(part, components)
         work = len(blocks) / self.points.block_count
