@@ -328,6 +328,19 @@ def test_reaches_the_maximum_though_noise_swamps_the_signal(regulariser):
     assert fit.report_.converged
 
 
+def test_reaches_the_maximum_of_swamped_clusters_on_a_background():
+    generator = np.random.default_rng(0)
+    start = Mixture([1, 1], [[-12, 0], [12, 0]], [9 * np.eye(2)] * 2)
+    true = np.repeat(start.means, [30_000, 20_000], axis=0)
+    strewn = generator.uniform(-30, 30, (10_000, 2))
+    values = np.vstack([generator.normal(true, np.sqrt(11)), strewn])
+    data = values, np.full(values.shape, 10)
+    settings = {"fixed": {"means": [0]}, "background": [[-30, -30], [30, 30]]}
+    fit = XD(**settings).fit(*data, start=start)
+    patient = XD(**settings, tolerance=1e-8).fit(*data, start=start)
+    assert_allclose(fit.mixture_.covariances, patient.mixture_.covariances, atol=0.05)
+
+
 def test_reaches_the_maximum_though_an_axis_is_seldom_measured():
     """Its slope on the other axis is then that of the complete rows."""
     generator = np.random.default_rng(5)

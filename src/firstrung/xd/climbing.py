@@ -130,7 +130,9 @@ class ClimbingFitter(Fitter):
 
     def _height(self, components: Components) -> tuple[float, Floats]:
         seen = self._expect(slice(None), components)
-        return seen.log_likelihood, seen.sums / seen.weight
+        sums = seen.sums / seen.weight
+        sums[:, 0] -= components.weights * (1 - components.background)
+        return seen.log_likelihood, sums
 
     def _climb(
         self,
