@@ -197,6 +197,13 @@ def test_logarithms_are_converted_by_a_shift():
         fit.score(10**values * units.cm, noise)
 
 
+def test_percentages_are_converted_to_pure_numbers():
+    values, noise = three_clusters(200)
+    fit = XD().fit(values * units.one, noise)
+    found = fit.score(100 * values * units.percent, 1e4 * noise)
+    assert found == pytest.approx(fit.score(values, noise))
+
+
 def test_a_list_may_give_each_column_a_unit_of_its_own():
     values, noise = three_clusters(200)
     table, pc = QTable(values, names=["r", "z"], units=["kpc", "pc"]), units.pc

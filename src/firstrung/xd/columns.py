@@ -24,6 +24,11 @@ def units_of(values: Any) -> list[Any]:
     return [_unit(values)]
 
 
+def name_of(unit: Any) -> str:
+    """Pure numbers are "1", to which a percentage converts; "" would be no unit."""
+    return str(unit) or "1"
+
+
 def differences(units: Sequence[Any]) -> list[Any]:
     """The units of errors and widths: mag for AB magnitudes, dex for log g."""
     return [getattr(unit, "function_unit", unit) for unit in units]
@@ -50,7 +55,10 @@ def measurements(values: Any, noise: Any, units: Sequence[Any]) -> tuple[Floats,
     if squares.shape != numbers.shape + numbers.shape[-1:] * full:
         return numbers, squares  # `Points` says what is wrong.
     factors = np.array(
-        [_numbers(str(b), 1 * a) if b else 1 for a, b in zip(own, units, strict=True)]
+        [
+            _numbers(name_of(b), 1 * a) if b else 1
+            for a, b in zip(own, units, strict=True)
+        ]
     )
     if (factors != 1).any():
         squares = squares * (np.outer(factors, factors) if full else factors**2)
@@ -67,7 +75,7 @@ def in_units(values: Any, units: Sequence[Any] = (None,), power: int = 1) -> Any
     """
     if values is None:
         return None
-    wanted = [str(unit**power) if unit else "" for unit in units]
+    wanted = [name_of(unit**power) if unit else "" for unit in units]
     if columns := _columns(values):
         each = _each(wanted, len(columns))
         return np.column_stack(list(map(_numbers, each, columns.values())))
