@@ -338,7 +338,8 @@ def test_reaches_the_maximum_of_swamped_clusters_on_a_background():
     settings = {"fixed": {"means": [0]}, "background": [[-30, -30], [30, 30]]}
     fit = XD(**settings).fit(*data, start=start)
     patient = XD(**settings, tolerance=1e-8).fit(*data, start=start)
-    assert_allclose(fit.mixture_.covariances, patient.mixture_.covariances, atol=0.05)
+    assert fit.aic(*data) < patient.aic(*data) + 0.5
+    assert fit.report_.passes < patient.report_.passes / 2
 
 
 def test_reaches_the_maximum_though_an_axis_is_seldom_measured():
