@@ -178,7 +178,7 @@ def edge_and_centre(catalogue, truth, scores, count):
 
 def _errors(stars, truth):
     """Of the distance modulus, and whether the 68% interval holds the truth."""
-    stars = stars.join(truth, on="source_id")
+    stars = stars.join(truth.loc[stars["source_id"]].set_axis(stars.index))
     true = 1000 / stars["true_parallax"]
     return stars[["source_id", CELL, "member"]].assign(
         error=(5 * np.log10(stars["distance_q50"] / true)).astype("f4"),

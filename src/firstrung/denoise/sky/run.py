@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
@@ -89,7 +90,12 @@ def _finish(
     cores = thread_count()
     workers = max(min(cores, len(left)), 1)
     # Processes, since a fit spends too long in Python for many threads to share.
-    with joblib.parallel_config("loky", inner_max_num_threads=cores // workers):
+    with (
+        joblib.parallel_config("loky", inner_max_num_threads=cores // workers),
+        warnings.catch_warnings(),
+    ):
+        # A worker that has grown is renewed between two tasks, which does no harm.
+        warnings.filterwarnings("ignore", "A worker stopped while")
         parallel = joblib.Parallel(workers, return_as="generator_unordered")
         shown: dict[str, Any] = {"disable": None if progress else True, "leave": False}
         shown["initial"] = len(tasks) - len(left)
