@@ -82,7 +82,7 @@ def report(folder: Path, truth: pd.DataFrame, jobs: pd.DataFrame) -> None:
     costs["core-hours for 1.8e9"] = costs["seconds"] / len(truth) * ALL_STARS / 3600
     print(costs.round(1).to_string(), end="\n\n")
 
-    catalogue = folder / "results" / "default" / "sky" / "catalogue"
+    catalogue = folder / "results" / "default" / "whole_sky" / "catalogue"
     size = sum(path.stat().st_size for path in catalogue.glob("*.parquet"))
     stars = scored(catalogue, truth)
     once = np.array_equal(np.sort(stars["source_id"]), np.sort(truth["source_id"]))

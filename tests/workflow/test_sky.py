@@ -48,7 +48,7 @@ def test_the_workflow_gives_the_commands_catalogue(tmp_path, small_sky):
     def config(**changes):
         return {"seed": 0, "denoise": {"sky": small_sky.settings | changes}}
 
-    catalogue = tmp_path / "results/default/sky/catalogue"
+    catalogue = tmp_path / "results/default/whole_sky/catalogue"
     jobs = jobs_in(snakemake(tmp_path, config(), "sky"))
     assert_same_catalogue(catalogue, small_sky.catalogue)
     regions = len(pd.read_csv(catalogue / "_regions.csv"))
@@ -64,7 +64,9 @@ def test_the_workflow_gives_the_commands_catalogue(tmp_path, small_sky):
     assert [path.name for path in catalogue.glob("*.parquet")] == ["all.parquet"]
     snakemake(tmp_path, "simulate_tgas", {"denoise": {"simulated_stars": 1000}})
     assert not catalogue.exists()
-    assert (tmp_path / "results/default/outdated/sky/catalogue/all.parquet").exists()
+    assert (
+        tmp_path / "results/default/outdated/whole_sky/catalogue/all.parquet"
+    ).exists()
 
 
 def test_a_pattern_that_matches_nothing_is_named(tmp_path):

@@ -94,7 +94,7 @@ def test_slurm_gives_the_same_numbers(tmp_path, default_results):
 def test_each_region_of_a_sky_is_a_job(tmp_path, small_sky):
     config = {"seed": 0, "denoise": {"sky": small_sky.settings}}
     output = snakemake(tmp_path, config, "sky", *ON_SLURM)
-    catalogue = tmp_path / "results/default/sky/catalogue"
+    catalogue = tmp_path / "results/default/whole_sky/catalogue"
     assert_same_catalogue(catalogue, small_sky.catalogue)
     submitted = re.findall(r"has been submitted with SLURM jobid", output)
     assert len(submitted) == jobs_in(output).total()

@@ -4,7 +4,7 @@
 include: "sky_inputs.smk"
 
 
-SKY = f"{RESULTS}/sky"
+SKY = f"{RESULTS}/whole_sky"
 REGION = f"{SKY}/regions/{{region}}"
 
 

@@ -57,7 +57,7 @@ class Sky(TableMethod):
     """More stars than one prior suits, de-noised by regions."""
 
     tables: tuple[str, ...] = ()
-    """Files, or patterns such as `bulk/GaiaSource_*.csv.gz`. Results go to `sky/`."""
+    """Files, or patterns such as `bulk/*.csv.gz`. Results go to `whole_sky/`."""
     region_stars: RegionStars = REGION_STARS
     """A HEALPix pixel with more rows than this is split into four."""
     gigabytes_per_job: PositiveFloat = 2
