@@ -2,7 +2,7 @@
 
 uv run --group benchmark .ci/slurm.sh python benchmarks/sky.py [STARS]
 
-It is not among the topics of run.py: 30 million stars take 13 GB and a quarter hour.
+It is no topic of run.py, as 30 million stars take 22 GB of disk and 20 minutes.
 """
 
 import re
