@@ -128,7 +128,8 @@ def test_one_more_beta_is_one_more_fit_in_each_run(tree):
 def test_a_changed_cut_repeats_no_query_or_crossmatch(tree, config):
     jobs = tree.reruns(config, {"giants": {"cuts": {"max_parallax_error": 0.1}}})
     sample = ["select_giants", "plot_sample", "fit_field", "adopt_tip"]
-    after = [*sample, "compare_scenarios", *CALIBRATION, *SUMMARIES]
+    scenarios = ["calibrate_scenario", "compare_scenarios"]
+    after = [*sample, *scenarios, *CALIBRATION, *SUMMARIES]
     assert jobs == only(tree.jobs(config), after)
 
 
